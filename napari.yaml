@@ -1,0 +1,2 @@
+name: photonwise
+display_name: photonwise

@@ -1,0 +1,14 @@
+from . import methods as methods
+from .errors import InputError as InputError
+from .image import Image as Image
+from .io import read as read
+from .networks.model import Model as Model
+from .networks.unrolled import UnrolledSolver as UnrolledSolver
+from .physics import psf as psf
+from .physics.noise import Noise as Noise
+from .pipeline.calibrate import calibrate as calibrate
+from .pipeline.recipe import Recipe as Recipe
+from .pipeline.restore import restore as restore
+from .pipeline.result import Result as Result
+from .pipeline.simulate import simulate as simulate
+from .training.train import train as train

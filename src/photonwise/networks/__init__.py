@@ -1,0 +1,1 @@
+"""Architectures, the unrolled solver, model files and the shipped models."""

@@ -1,0 +1,1 @@
+"""How an image is formed: the PSF, the blur and the noise."""

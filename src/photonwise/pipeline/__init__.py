@@ -1,0 +1,1 @@
+"""From a user's array to a result: recipes, planning and running."""

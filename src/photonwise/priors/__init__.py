@@ -1,0 +1,1 @@
+"""What images are assumed to look like: wavelets, shrinkage and finite differences."""

@@ -1,0 +1,1 @@
+"""Fitting models: generated scenes, data sets and the loop."""

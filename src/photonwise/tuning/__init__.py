@@ -1,0 +1,1 @@
+"""Settings worked out from the image: calibration, automatic strength and metrics."""
