@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from photonwise.errors import InputError
-from photonwise.io.reading import SUFFIXES
+from photonwise.io.source import FORMATS
 
 
 def image_files(folder: str | os.PathLike[str]) -> list[Path]:
@@ -16,7 +16,7 @@ def image_files(folder: str | os.PathLike[str]) -> list[Path]:
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith("."):  # macOS leaves a "._name.tif" beside each file it copies
             continue
-        if entry.suffix.lower() in SUFFIXES:
+        if entry.suffix.lower() in FORMATS:
             found.append(entry)
         elif entry.is_dir() and not entry.is_symlink():
             found += image_files(entry)
