@@ -105,8 +105,7 @@ def _peak(light: np.ndarray) -> tuple[int, ...]:
 
 
 def _distance(light: np.ndarray, peak: tuple[int, ...]) -> np.ndarray:
-    rows, columns = np.indices(light.shape[-2:], sparse=True)
-    return np.hypot(rows - peak[-2], columns - peak[-1])
+    return np.hypot.outer(*(np.arange(light.shape[axis]) - peak[axis] for axis in (-2, -1)))
 
 
 def _tamed(values: np.ndarray, trim: float = 0.01) -> np.ndarray:

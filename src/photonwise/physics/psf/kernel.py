@@ -1,11 +1,12 @@
 """A PSF on an image's pixels, and what can be measured of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from photonwise.errors import InputError
 from photonwise.image import Image
 
 
@@ -42,6 +43,19 @@ class Kernel:
         return f"{size_in_words(self.values.shape)} pixels; FWHM {', '.join(parts)}."
 
 
+def stacked(kernels: Sequence[Kernel]) -> Image:
+    """One kernel a channel as a single image, their origins on top of each other."""
+    first = kernels[0].as_image()
+    if len(kernels) == 1:
+        return first
+    if len({kernel.values.ndim for kernel in kernels}) > 1:
+        raise InputError("The PSFs of all channels must be 2-D, or all 3-D.")
+    shapes = np.array([kernel.values.shape for kernel in kernels])
+    gaps = (shapes.max(0) - shapes) // 2
+    padded = [np.pad(k.values, np.c_[gap, gap]) for k, gap in zip(kernels, gaps, strict=True)]
+    return Image(np.stack(padded), "C" + first.axes, first.spacing)
+
+
 def axes_of(light: np.ndarray) -> str:
     return "ZYX"[-light.ndim :]
 
@@ -59,11 +73,16 @@ def marginal(light: np.ndarray, axis: int) -> np.ndarray:
     return light.sum(tuple(a for a in range(light.ndim) if a != axis), dtype=float)
 
 
+def profiles(light: np.ndarray, peak: tuple[int, ...] | None = None) -> list[np.ndarray]:
+    """The line along each axis through `peak`, by default the brightest voxel."""
+    peak = peak or peak_of(light)
+    return [np.moveaxis(light, a, -1)[peak[:a] + peak[a + 1 :]] for a in range(light.ndim)]
+
+
 def widths(light: np.ndarray, peak: tuple[int, ...] | None = None) -> list[float]:
     """The full width at half maximum along each axis through `peak`, in pixels."""
     peak = peak or peak_of(light)
-    lines = (np.moveaxis(light, a, -1)[peak[:a] + peak[a + 1 :]] for a in range(light.ndim))
-    return [width_at(line, at) for line, at in zip(lines, peak, strict=True)]
+    return [width_at(line, at) for line, at in zip(profiles(light, peak), peak, strict=True)]
 
 
 def width_at(profile: np.ndarray, peak: int) -> float:
