@@ -40,7 +40,8 @@ def test_optics_are_filled_in_from_the_layer_for_each_channel(model, dock, settl
     assert layer.data[0].max() > layer.data[1].max()  # the blue one is sharper
     assert facts(layer)["psf"] == Optics()
     peak = np.unravel_index(layer.data.argmax(), layer.data.shape)
-    np.testing.assert_allclose(image.world_to_data(layer.data_to_world(peak)), (0, 4, 20, 20))
+    assert layer.data_to_world(peak)[1] == pytest.approx(model.dims.point[1])
+    np.testing.assert_allclose(layer.scale, image.scale)
     assert set(dock.plot.series) == set("XYZ")
 
 
@@ -65,7 +66,7 @@ def test_editing_the_points_changes_which_beads_are_averaged(model, dock, settle
     dock.source.choose(dock.beads)
     dock.make.click()
     settle(dock)
-    marks = model.layers["slide beads"]
+    marks = model.layers["beads of slide"]
     found = sorted(tuple(slide.world_to_data(point).round()) for point in marks.data)
     np.testing.assert_allclose(found, CENTRES, atol=1)
 

@@ -65,13 +65,15 @@ class BeadsPanel(QWidget):
             self._dock.viewer.layers.remove(old)
         self._dock.viewer.add_points(
             world,
-            name=f"{layer.name} beads",
+            name=f"beads of {layer.name}",
             units=layer.units[-2:],
             size=MARK_SIZE * abs(layer.scale[-1]),
             face_color="transparent",
             border_color="cyan",
             metadata={KEY: {"role": "beads", "source": layer.unique_id}},
         )
+        if points.shape[1] == 3 == layer.ndim:  # go to where the beads are in focus
+            self._dock.viewer.dims.set_point(-3, layer.data_to_world(np.median(points, 0))[0])
         self._dock.status.say(
             f"Beads marked: {len(points)}. Add or delete points as you see fit, then make the PSF."
         )

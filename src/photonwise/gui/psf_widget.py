@@ -90,7 +90,8 @@ class PsfWidget(Dock):
     def _show(self, beside: ImageLayer | None, extend: bool, made: list[Channel]) -> None:
         channels = self._channels * extend + made
         kernels = [channel.kernel for channel in channels]
-        layer = _layer(stacked(kernels), beside)
+        plane = self.viewer.dims.point[-3] if self.viewer.dims.ndim > 2 else 0
+        layer = _layer(stacked(kernels), beside, plane)
         descriptions = tuple(channel.description for channel in channels)
         psf = descriptions if len(set(descriptions)) > 1 else descriptions[0]
         layer.metadata[KEY] |= {"role": "psf", "psf": psf}
@@ -100,7 +101,7 @@ class PsfWidget(Dock):
         self._channels, self._shown = channels, layer.unique_id
         self.extend.setEnabled(True)
         if "Z" in facts(layer)["axes"]:
-            self.viewer.dims.set_point(-3, layer.extent.world[:, -3].mean())
+            self.viewer.dims.set_point(-3, plane)
         self._describe(kernels)
 
     def _describe(self, kernels: list[Kernel]) -> None:
@@ -139,23 +140,17 @@ def _channels(psf: Any, image: Image | None) -> list[Channel]:
     return [Channel(psfs[i], settled[i].kernel(image.spacing)) for i in range(count)]
 
 
-def _layer(psf: Image, beside: ImageLayer | None) -> ImageLayer:
-    """`psf` at its true size, in the middle of the layer that it was made for."""
-    space = len(psf.axes.removeprefix("C"))
-    scale, middle, units = (
-        np.ones(psf.data.ndim),
-        np.zeros(psf.data.ndim),
-        ["pixel"] * len(psf.axes),
-    )
+def _layer(psf: Image, beside: ImageLayer | None, plane: float) -> ImageLayer:
+    """`psf` at its true size, inset in the corner of its image, with its focus at `plane`."""
+    scale = np.array([psf.spacing.get(axis, 1) for axis in psf.axes], float)
+    units = ["µm" if axis in psf.spacing else "pixel" for axis in psf.axes]
+    corner = np.zeros(len(scale))
     if beside is not None:
-        shared = min(space, beside.ndim)
+        shared = min(len(psf.axes.removeprefix("C")), beside.ndim)
         scale[-shared:], units[-shared:] = beside.scale[-shared:], beside.units[-shared:]
-        middle[-shared:] = beside.data_to_world(np.array(beside.level_shapes[0]) // 2)[-shared:]
-    else:
-        for i, axis in enumerate(psf.axes):
-            scale[i], units[i] = psf.spacing.get(axis, 1), "µm" if axis in psf.spacing else "pixel"
-    corner = middle - scale * (np.array(psf.data.shape) // 2)
-    corner[:-space] = 0
+        corner[-2:] = beside.data_to_world([0] * beside.ndim)[-2:]
+    if "Z" in psf.axes:
+        corner[-3] = plane - scale[-3] * (psf.size("Z") // 2)
     return ImageLayer(
         psf.data,
         name="PSF",
