@@ -63,6 +63,11 @@ class PathField(Field):
         text = self.editor.line_edit.value.strip().strip('"')  # Windows copies paths in quotes
         return Path(text).expanduser() if text else self._object
 
+    def required(self) -> Path:
+        if self.value is None:
+            raise InputError(f"Choose the {self.declared.name} first.")
+        return self.value
+
     def assign(self, value: Any) -> None:
         is_path = isinstance(value, str | Path)
         self._object = None if is_path else value
@@ -74,7 +79,8 @@ class NumberField(Field):
     """A number as text, which also holds "auto", "inf" or one number an axis, and a slider."""
 
     def __init__(self, declared: Declaration, slider: bool = False) -> None:
-        self._span = _span(declared) if slider else None
+        # At "auto" a slider would have nowhere honest to stand.
+        self._span = _span(declared) if slider and declared.default != AUTO else None
         self.slider = Slider(min=0, max=SLIDER_STEPS, readout=False) if self._span else None
         super().__init__(declared, *([self.slider] if self.slider else []), LineEdit())
         self._blank = AUTO if AUTO in declared.choices else None
@@ -101,7 +107,7 @@ class NumberField(Field):
                 self.slider.value = round(SLIDER_STEPS * _fraction(value, *self._span))
 
     def _show(self, value: Any) -> None:
-        self._exact, self._shown = value, "" if value == self._blank else _text(value)
+        self._exact, self._shown = value, "" if value == self._blank else as_text(value)
         self.editor.value = self._shown
 
     def _typed(self) -> None:
@@ -144,10 +150,15 @@ def field_for(declared: Declaration, slider: bool = False) -> Field:
     return Field(declared, ComboBox(choices=choices) if choices else LineEdit())
 
 
-def _text(value: Any) -> str:
+def path_field(name: str, help: str, mode: str) -> PathField:
+    """A field for a file or folder that is no part of any settings model."""
+    return PathField(Declaration(name, help, "", None, (Path,), (), {}), mode)
+
+
+def as_text(value: Any, digits: int = 5) -> str:
     if isinstance(value, tuple):
-        return " ".join(map(_text, value))
-    return f"{value:.5g}" if isinstance(value, float) else str(value)
+        return " ".join(as_text(each, digits) for each in value)
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
 def _whole(declared: Declaration) -> bool:
