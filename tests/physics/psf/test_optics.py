@@ -98,6 +98,11 @@ def test_optics_ask_for_a_pixel_size_that_is_a_placeholder(size):
         Optics(na=1.4, emission=520).settled(stack(spacing=dict.fromkeys("ZYX", size)))
 
 
+def test_planes_one_micrometre_apart_are_believed_beside_a_real_pixel_size():
+    image = stack(spacing={"Z": 1, "Y": 0.2, "X": 0.2})
+    assert Optics(na=0.8, emission=520).settled(image).z_step == 1
+
+
 def test_optics_made_for_other_pixels_say_so():
     assert "not the one" in DAPI.kernel({"Y": 0.065, "X": 0.065}).notes[-1]
 

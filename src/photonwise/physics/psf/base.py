@@ -12,6 +12,7 @@ import numpy as np
 
 from photonwise.errors import InputError
 from photonwise.image import Image
+from photonwise.io.metadata import spacing_of
 from photonwise.physics.psf.kernel import Kernel, axes_of, central, size_in_words, trimmed
 from photonwise.settings import Settings
 
@@ -19,7 +20,6 @@ Spacing = Mapping[str, float]  # micrometres along "Z", "Y" and "X", where known
 Shape = tuple[int, ...]
 
 UNKNOWN_SPACING: Spacing = MappingProxyType({})
-PLACEHOLDERS = (1.0, 25400 / 72, 25400 / 96)  # micrometres: none set, and screens' dots per inch
 MOST_VOXELS = 2**28  # a gigabyte in single precision, or 256 planes of 1,024 by 1,024
 LONGEST_SIDE = 8192
 NEGLIGIBLE = 1e-6  # the share of the light that trimming may drop along one axis
@@ -91,13 +91,7 @@ def undersampled(widths: Mapping[str, float]) -> tuple[str, ...]:
 
 def known(spacing: Spacing) -> dict[str, float]:
     """`spacing` without the placeholders that programs write when they know no pixel size."""
-    return {
-        axis: float(size)
-        for axis, size in spacing.items()
-        if axis in ("Z", "Y", "X")
-        and 0 < size < math.inf
-        and not any(math.isclose(size, p, rel_tol=1e-9 if p == 1 else 1e-3) for p in PLACEHOLDERS)
-    }
+    return spacing_of({axis: (spacing[axis], "um") for axis in "ZYX" if axis in spacing})
 
 
 def differ(size: float, other: float) -> bool:

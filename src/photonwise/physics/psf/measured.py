@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, field_serializer
 
 from photonwise.errors import InputError
 from photonwise.image import MOST_CHANNELS, Image, as_array
+from photonwise.io import read
 from photonwise.physics.psf.base import (
     PSF,
     UNKNOWN_SPACING,
@@ -178,8 +179,6 @@ class File(Measured):
 
 @lru_cache(maxsize=4)
 def _read(path: Path, version: object) -> list[Array]:
-    from photonwise.io import read
-
     image = read(path)
     try:
         return per_channel(image)
