@@ -1,0 +1,116 @@
+"""Lu and Marcia: the negative binomial likelihood with an lp penalty."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, ClassVar, Literal, Self
+
+import torch
+from torch import Tensor
+
+from photonwise.methods.base import Iterations, Method, decided
+from photonwise.physics.filters import smooth
+from photonwise.physics.measurement import Measurement
+from photonwise.priors.proximal import forward_backward, local_steps
+from photonwise.priors.shrinkage import lp_threshold
+from photonwise.priors.wavelets import Wavelet, shrink_wavelets
+from photonwise.settings import AUTO, Auto, Positive, setting
+
+LEAST_MEAN = 0.01  # of the typical level; the likelihood's curvature has no bound at zero
+LEVEL_FACTOR = 0.7
+START = 1.5
+
+
+class NegativeBinomialLp(Method):
+    """The negative binomial likelihood with an lp penalty.
+
+    It minimises `sum((r + y) log(r + Hx) - y log(Hx)) + tau * |W^T x|_p^p` over x >= 0. The
+    dispersion r is the noise's: `Noise(r=inf)` gives the Poisson likelihood.
+    """
+
+    name: Literal["nb-lp"] = "nb-lp"
+    p: float = setting(0.8, "The penalty's exponent; 1 is the l1 norm.", ge=0.01, le=1)
+    tau: Positive | Auto = setting(AUTO, "The weight of the penalty.", unit="1/photons^p")
+    basis: Literal["wavelet", "identity"] = setting(
+        "wavelet", "Where the image is sparse: identity suits isolated points."
+    )
+    wavelet: Wavelet = setting("sym4", "The wavelet family.")
+    levels: int = setting(3, "Depth of the wavelet transform.", ge=1, le=6)
+    iterations: Iterations = setting(16, "Proximal gradient steps.", unit="steps")
+    algorithm: Literal["accelerated", "paper"] = setting(
+        "accelerated",
+        "Momentum, local steps and a shifting wavelet grid, or the published iteration.",
+    )
+
+    tuned: ClassVar = "tau"
+    margin: ClassVar = 8
+
+    @classmethod
+    def paper(cls, **settings: Any) -> Self:
+        """The published algorithm: Barzilai-Borwein steps, thresholding, then clipping."""
+        preset = {"algorithm": "paper", "p": 0.5, "wavelet": "db2", "levels": 4, "iterations": 60}
+        return cls(**{**preset, **settings})
+
+    def candidates(self, sample: Measurement) -> Sequence[Self]:
+        return [self.filled(tau=0.3 / float(sample.typical_deviation.mean()) ** self.p)]
+
+    def estimates(self, data: Measurement) -> Iterator[Tensor]:
+        tau = decided(self.tau) * self.strength
+        start = smooth(data.counts, START).clamp(min=0)
+        if self.algorithm == "paper":
+            return self._barzilai_borwein(data, start, tau)
+
+        def descend(x: Tensor) -> tuple[Tensor, Tensor]:
+            blurred = data.blur.forward(x)
+            weights = self.weights(data, blurred)
+            step = local_steps(weights, data.blur)
+            gradient = data.blur.adjoint(weights.mul_(data.valid).mul_(blurred.sub_(data.counts)))
+            return torch.addcmul(x, step, gradient, value=-1), tau * step
+
+        levels = self.levels if self.basis == "wavelet" else 0
+        return forward_backward(
+            start, descend, self._prox, self.iterations, accelerated=True, levels=levels
+        )
+
+    def _barzilai_borwein(self, data: Measurement, x: Tensor, tau: float) -> Iterator[Tensor]:
+        def total(values: Tensor) -> Tensor:
+            return values.sum(tuple(range(2, values.ndim)), keepdim=True)
+
+        blurred = data.blur.forward(x)
+        # The problem is not convex, so the step is kept between those that suit the darkest
+        # pixels and pixels several times brighter than is typical.
+        least = 1 / data.noise.variance(4 * data.level)
+        most = self.weights(data, torch.zeros_like(data.level))
+        alpha = 1 / data.noise.variance(data.level)
+        for _ in range(self.iterations):
+            weights = data.valid * self.weights(data, blurred)
+            gradient = data.blur.adjoint(weights * (blurred - data.counts))
+            updated = self._prox(x - gradient / alpha, tau / alpha)
+            change = data.blur.forward(updated - x)
+            x, distance, blurred = updated, total((updated - x) ** 2), blurred + change
+            curvature = total(weights * change**2) / distance.clamp(min=1e-30)
+            alpha = curvature.clamp(least, most)
+            yield x
+
+    def _prox(self, x: Tensor, weight: Tensor) -> Tensor:
+        shrink = partial(lp_threshold, p=self.p)
+        if self.basis == "identity":
+            return shrink(x, weight).clamp_(min=0)
+        decay = 1 if self.algorithm == "paper" else LEVEL_FACTOR
+        factors = [decay**level for level in range(self.levels)]
+        return shrink_wavelets(x, weight, factors, self.wavelet, shrink).clamp_(min=0)
+
+    @property
+    def steps(self) -> int:
+        return self.iterations
+
+    def finish(self, data: Measurement, last: Tensor) -> Tensor:
+        return last if self.algorithm == "paper" else super().finish(data, last)
+
+    def weights(self, data: Measurement, blurred: Tensor) -> Tensor:
+        return super().weights(data, torch.maximum(blurred, LEAST_MEAN * data.level))
+
+    def grid_multiple(self) -> int:
+        return 2**self.levels if self.basis == "wavelet" else 1
+
+    def context(self) -> int:
+        return max(16, 3 * self.grid_multiple())

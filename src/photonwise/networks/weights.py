@@ -1,0 +1,37 @@
+"""The weight network of Singh, Soubies and Chaux (2025)."""
+
+import torch
+from torch import Tensor, nn
+
+from photonwise.physics.filters import extend
+
+POOLING = 4
+
+
+class WeightNetwork(nn.Module):
+    """Maps 1/y to weights between 0 and 2. With three channels it has 3,211 parameters."""
+
+    def __init__(self, channels: int = 1) -> None:
+        super().__init__()
+        self.channels = channels
+        self.layers = nn.Sequential(
+            nn.Conv2d(channels, 16, 3, padding=1),
+            nn.ReLU(),
+            nn.MaxPool2d(2),
+            nn.Conv2d(16, 8, 3, padding=1),
+            nn.ReLU(),
+            nn.MaxPool2d(2),
+            nn.ConvTranspose2d(8, 16, 3, stride=2, padding=1, output_padding=1),
+            nn.ReLU(),
+            nn.ConvTranspose2d(16, channels, 3, stride=2, padding=1, output_padding=1),
+        )
+
+    def forward(self, planes: Tensor) -> Tensor:
+        """Weights for (planes, channels, Y, X) of any size and any number of channels."""
+        count, channels, rows, columns = planes.shape
+        if channels != self.channels:  # each channel goes through on its own, as a grey image
+            grey = planes.reshape(-1, 1, rows, columns).expand(-1, self.channels, -1, -1)
+            return self(grey).mean(1).view(count, channels, rows, columns)
+        planes = extend(extend(planes, 2, 0, -rows % POOLING), 3, 0, -columns % POOLING)
+        logits = self.layers(planes.contiguous(memory_format=torch.channels_last))
+        return 2 * logits[..., :rows, :columns].contiguous().sigmoid()

@@ -1,0 +1,104 @@
+"""Convolution with a PSF, and the padded grid that keeps it from wrapping."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+import torch
+from scipy.fft import next_fast_len
+from torch import Tensor
+
+from photonwise.physics.filters import extend
+
+# Opposite borders may share the part of the margin that sends them less than this much light.
+STRAY_LIGHT = 0.002
+
+
+class Operator(Protocol):
+    """A linear map between (frames, channels, *space) tensors of one shape, of norm about 1."""
+
+    def forward(self, x: Tensor) -> Tensor: ...
+
+    def adjoint(self, x: Tensor) -> Tensor: ...
+
+
+@dataclass(frozen=True)
+class Blur:
+    """Circular convolution on a grid. `transfer` is None when there is no blur."""
+
+    transfer: Tensor | None
+
+    @classmethod
+    def of(cls, kernels: Sequence[np.ndarray], grid: Sequence[int], device: torch.device) -> Self:
+        """The blur by one kernel a channel, each with its origin at its central element."""
+        if all(kernel.size == 1 for kernel in kernels):
+            return cls(None)
+        folded = np.zeros((1, len(kernels), *grid), np.float32)
+        for target, kernel in zip(folded[0], kernels, strict=True):
+            places = [(np.arange(k) - k // 2) % n for k, n in zip(kernel.shape, grid, strict=True)]
+            np.add.at(target, np.ix_(*places), kernel)
+        spread = torch.from_numpy(folded).to(device, non_blocking=True)
+        return cls(torch.fft.rfftn(spread, s=tuple(grid)))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.clone() if self.transfer is None else filter_by(x, self.transfer)
+
+    def adjoint(self, x: Tensor) -> Tensor:
+        return x.clone() if self.transfer is None else filter_by(x, self.transfer.conj())
+
+
+def filter_by(x: Tensor, transfer: Tensor) -> Tensor:
+    """Multiply the spectrum of a (frames, channels, *space) tensor by `transfer`."""
+    space = tuple(x.shape[2:])
+    return torch.fft.irfftn(torch.fft.rfftn(x, s=space).mul_(transfer), s=space)
+
+
+def reach(kernel: np.ndarray, stray: float = STRAY_LIGHT) -> tuple[int, ...]:
+    """Along each axis, the distance beyond which either side holds under `stray` of the light."""
+    distances = []
+    for axis, side in enumerate(kernel.shape):
+        profile = np.moveaxis(kernel, axis, 0).reshape(side, -1).sum(1, dtype=float)
+        tails = np.maximum(np.cumsum(profile), np.cumsum(profile[::-1]))[: side // 2]
+        distances.append(int((tails > stray).sum()))
+    return tuple(distances)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The padded domain of an estimate, and where in it the observed field lies."""
+
+    shape: tuple[int, ...]
+    field: tuple[slice, ...]
+
+    @classmethod
+    def around(
+        cls, size: Sequence[int], kernels: Sequence[np.ndarray], margin: int = 0, multiple: int = 1
+    ) -> Self:
+        """The smallest fast grid with room for the light that enters a field from outside.
+
+        Each side gets at least `margin`; the shape and the field's origin divide by `multiple`.
+        """
+        reaches = np.max([reach(kernel) for kernel in kernels], axis=0).clip(min=margin)
+        radii = np.max([kernel.shape for kernel in kernels], axis=0) // 2
+        shape, field = [], []
+        for length, far, radius in zip(size, reaches.tolist(), radii.tolist(), strict=True):
+            start = -(-far // multiple) * multiple
+            needed = length + max(start + far, radius)
+            shape.append(multiple * next_fast_len(-(-needed // multiple), real=True))
+            field.append(slice(start, start + length))
+        return cls(tuple(shape), tuple(field))
+
+    def crop(self, x: Tensor) -> Tensor:
+        return x[(..., *self.field)]
+
+    def mirror(self, x: Tensor) -> Tensor:
+        """A field extended to the grid by reflection."""
+        for axis, (part, length) in enumerate(zip(self.field, self.shape, strict=True), start=2):
+            x = extend(x, axis, part.start, length - part.stop)
+        return x
+
+    def embed(self, x: Tensor) -> Tensor:
+        """A field extended to the grid by zeros."""
+        sides = zip(reversed(self.field), reversed(self.shape), strict=True)
+        return torch.nn.functional.pad(x, [n for p, s in sides for n in (p.start, s - p.stop)])

@@ -1,0 +1,72 @@
+"""Short filters along one axis, as matrix products: several times faster than convolutions of
+one channel, and the same code for any number of axes."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+Border = Literal["symmetric", "wrap", "edge"]
+BLOCK = 32
+
+
+@lru_cache(maxsize=512)
+def _sources(
+    length: int, before: int, after: int, border: Border, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    with torch.inference_mode(False):
+        index = torch.from_numpy(np.pad(np.arange(length), (before, after), border)).to(device)
+        return index[:before], index[before + length :]
+
+
+def extend(x: Tensor, axis: int, before: int, after: int, border: Border = "symmetric") -> Tensor:
+    """`x` made longer along `axis`, by any amount."""
+    if not before and not after:
+        return x
+    head, tail = _sources(x.shape[axis], before, after, border, x.device)
+    return torch.cat([x.index_select(axis, head), x, x.index_select(axis, tail)], axis)
+
+
+def apply_banded(x: Tensor, axis: int, band: Tensor, border: Border) -> Tensor:
+    """Multiply `x` along `axis` by the matrix that repeats `band` down its diagonal.
+
+    `band` has shape (block, block + 2 * halo).
+    """
+    axis %= x.ndim
+    (block, window), length = band.shape, x.shape[axis]
+    halo = (window - block) // 2
+    padded = extend(x, axis, halo, halo + -length % block, border)
+    if axis == x.ndim - 1:
+        product = padded.unfold(axis, window, block).reshape(-1, window) @ band.T
+    else:
+        product = band @ padded.flatten(axis + 1).unfold(axis, window, block).mT
+    return product.view(*x.shape[:axis], -1, *x.shape[axis + 1 :]).narrow(axis, 0, length)
+
+
+@lru_cache(maxsize=128)
+def _band(taps: tuple[float, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
+    rows = [np.pad(taps, (row, BLOCK - 1 - row)) for row in range(BLOCK)]
+    with torch.inference_mode(False):
+        return torch.from_numpy(np.array(rows)).to(device, dtype)
+
+
+def correlate(x: Tensor, taps: Sequence[float], axes: Sequence[int]) -> Tensor:
+    """Filter `x` by an odd number of `taps` along each of `axes`, mirroring at the borders."""
+    for axis in axes:
+        x = apply_banded(x, axis, _band(tuple(taps), x.dtype, x.device), "symmetric")
+    return x
+
+
+def gaussian_taps(sigma: float) -> list[float]:
+    """A Gaussian cut at three standard deviations, summing to one."""
+    radius = max(1, round(3 * sigma))
+    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    return list(taps / taps.sum())
+
+
+def smooth(x: Tensor, sigma: float) -> Tensor:
+    """Gaussian smoothing of a (frames, channels, *space) tensor."""
+    return correlate(x, gaussian_taps(sigma), range(2, x.ndim))

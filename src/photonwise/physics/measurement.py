@@ -1,0 +1,70 @@
+"""What a method is given: counts on the padded grid, and the physics that explains them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from photonwise.physics.blur import Blur, Grid, Operator
+from photonwise.physics.noise import Noise
+from photonwise.physics.photons import LEAST_VARIANCE, PhotonNoise
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """All tensors are, or broadcast against, (frames, channels, *grid.shape)."""
+
+    counts: Tensor  # photons; where nothing was measured, a guess to start from
+    valid: Tensor  # 1 where a pixel counts; 0 in the margin and at excluded pixels
+    blur: Operator
+    noise: PhotonNoise
+    level: Tensor  # the whole channel's `typical_level`, the same for every region of it
+    grid: Grid
+
+    @classmethod
+    def of(
+        cls,
+        counts: Tensor,
+        valid: Tensor | None,
+        kernels: Sequence[np.ndarray],
+        noises: Sequence[Noise],
+        levels: Sequence[float] | Tensor,
+        grid: Grid,
+    ) -> Self:
+        """Lay a field of `counts` on `grid`, with a kernel, a noise and a level a channel."""
+        device, dimensions = counts.device, counts.ndim - 2
+        valid = torch.ones_like(counts[:1, :1]) if valid is None else valid.to(counts.dtype)
+        level = torch.as_tensor(levels, dtype=counts.dtype).to(device, non_blocking=True)
+        return cls(
+            grid.mirror(counts),
+            grid.embed(valid),
+            Blur.of(kernels, grid.shape, device),
+            PhotonNoise.of(noises, dimensions, device),
+            level.reshape(-1, counts.shape[1], *[1] * dimensions),
+            grid,
+        )
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.grid.shape)
+
+    @property
+    def typical_deviation(self) -> Tensor:
+        """The noise's standard deviation at the typical level."""
+        return self.noise.variance(self.level).sqrt()
+
+
+def typical_level(counts: np.ndarray) -> float:
+    """The brightness at which the average photon arrives: `sum(m**2) / sum(m)`.
+
+    Unlike the mean it ignores empty background, and unlike the maximum it ignores noise, since
+    `m**2` is estimated from pixels two apart.
+    """
+    counts = np.nan_to_num(counts, posinf=0, neginf=0).astype(np.float64).clip(min=0)
+    if counts.shape[-1] < counts.shape[-2]:
+        counts = counts.swapaxes(-1, -2)
+    squares = (counts[..., 2:] * counts[..., :-2]).sum() / max(counts.sum(), LEAST_VARIANCE)
+    return float(max(squares, counts.mean(), LEAST_VARIANCE))

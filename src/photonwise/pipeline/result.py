@@ -1,0 +1,36 @@
+"""What a restoration returns."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from photonwise.image import Image
+from photonwise.pipeline.recipe import Recipe
+from photonwise.tuning.verdict import Fit, judge
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Three float32 arrays of the input's shape, and how they were made."""
+
+    image: Any = field(repr=False)  # the reconstruction, in the input's units
+    weights: Any = field(repr=False)  # what the data term gave each pixel; 0 where excluded
+    residual: Any = field(repr=False)  # (data - blurred estimate) / the noise's deviation
+    recipe: Recipe  # with the value used for each "auto"
+    input: Image = field(repr=False)
+    notes: tuple[str, ...] = ()
+    seconds: float = 0.0
+
+    @cached_property
+    def _fit(self) -> Fit:
+        return judge(self.residual, self.input.axes, self.recipe.noise)
+
+    @property
+    def misfit(self) -> float:
+        """The mean squared residual: near 1 when the result explains the data."""
+        return self._fit.misfit
+
+    @property
+    def verdict(self) -> str:
+        """One line on whether the result explains the data."""
+        return self._fit.verdict

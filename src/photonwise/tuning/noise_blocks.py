@@ -1,0 +1,98 @@
+"""The noise in small blocks of an image, read from their highest spatial frequencies."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from scipy.fft import dct
+from scipy.linalg import toeplitz
+
+from photonwise.physics.photons import correlation_taps
+
+SIDE = 8
+MOST_BLOCKS = 2**14
+_BASIS = dct(np.eye(SIDE), norm="ortho", axis=0)
+_U, _V = np.indices((SIDE, SIDE)).reshape(2, -1)
+# Cosines along one axis alone pick up slopes, edges and scan lines, so no band has them.
+_OBLIQUE = np.minimum(_U, _V) >= 1
+BANDS = {
+    "low": _OBLIQUE & (_U + _V >= 3) & (_U + _V <= 5),
+    "middle": _OBLIQUE & (_U + _V >= 6) & (_U + _V <= 7),
+    "high": _OBLIQUE & (_U + _V >= 8) & (_U + _V <= 10),
+    "top": _U + _V >= 11,
+}
+BANDS["fine"] = BANDS["high"] | BANDS["top"]
+BANDS["central"] = BANDS["middle"] | BANDS["high"]
+BANDS["all"] = _U + _V >= 1
+CORRELATIONS = np.arange(0, 0.81, 0.02).round(2).tolist()
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Each block's mean, and the power of each of its cosine coefficients."""
+
+    means: np.ndarray
+    power: np.ndarray  # (blocks, SIDE * SIDE)
+    unevenness: np.ndarray  # the variance of the signal inside the block
+
+    @classmethod
+    def of(cls, planes: np.ndarray) -> Self:
+        """The blocks of (..., Y, X) that hold no NaN, thinned evenly if there are many."""
+        rows, columns = (side // SIDE for side in planes.shape[-2:])
+        whole = planes[..., : rows * SIDE, : columns * SIDE]
+        if not whole.size:
+            return cls(np.empty(0), np.empty((0, SIDE * SIDE)), np.empty(0))
+        tiles = whole.reshape(-1, SIDE, columns, SIDE).swapaxes(1, 2)
+        count = len(tiles) * columns
+        index = np.linspace(0, count - 1, min(count, MOST_BLOCKS)).astype(int)
+        pixels = tiles[np.divmod(index, columns)].reshape(-1, SIDE * SIDE).astype(float)
+        pixels = pixels[np.isfinite(pixels).all(1)]
+        means = pixels.mean(1)
+        power = ((pixels - means[:, None]) @ np.kron(_BASIS, _BASIS).T) ** 2 + 1e-100
+        slow = (_U + _V >= 1) & (_U + _V <= 5)
+        excess = power[:, slow].sum(1) - slow.sum() * power[:, BANDS["fine"]].mean(1)
+        return cls(means, power, excess / SIDE**2)
+
+    def energy(self, band: str, correlation: float = 0.0) -> np.ndarray:
+        """Each block's pixel variance, if `band` holds only noise of this correlation."""
+        return self.power[:, BANDS[band]].mean(1) / spectrum(correlation)[BANDS[band]].mean()
+
+    def only(self, chosen: np.ndarray) -> Self:
+        return type(self)(self.means[chosen], self.power[chosen], self.unevenness[chosen])
+
+    def _by_brightness(self) -> list[np.ndarray]:
+        groups = int(np.clip(len(self.means) // 16, 1, 24))
+        return np.array_split(np.argsort(self.means, kind="stable"), groups)
+
+    def flattest(self) -> Self:
+        """The third of the blocks with least slope and shading, at each brightness."""
+        shading = self.power[:, (_U + _V >= 1) & (_U + _V <= 2)].sum(1)
+        ranked = (g[np.argsort(shading[g], kind="stable")] for g in self._by_brightness())
+        return self.only(np.concatenate([group[: 1 + len(group) // 3] for group in ranked]))
+
+    def ratio(self, band: str, to: str) -> float:
+        """The typical power of one band over that of another: 1 for white noise."""
+        above, below = self.energy(band), self.energy(to)
+        return float(np.sum(above / (above + below)) / np.sum(below / (above + below)))
+
+    def scatter(self, band: str) -> float:
+        """How much log energy varies between equally bright blocks. Noise gives 0.3 to 0.45."""
+        logs = np.log(self.energy(band))
+        return float(np.median([logs[group].std() for group in self._by_brightness()]))
+
+    def correlation(self, band: str, to: str) -> float:
+        """The correlation of noise that would give these two bands their ratio."""
+        spectra = np.array([spectrum(correlation) for correlation in CORRELATIONS])
+        ratios = spectra[:, BANDS[band]].mean(1) / spectra[:, BANDS[to]].mean(1)
+        seen = np.exp(np.mean(np.log(self.energy(band) / self.energy(to))))
+        return float(np.interp(seen, ratios, CORRELATIONS))
+
+
+@lru_cache(maxsize=256)
+def spectrum(correlation: float) -> np.ndarray:
+    """The power that noise of unit variance gives each coefficient of a block."""
+    taps = correlation_taps(correlation)
+    lags = np.correlate(taps, taps, "full")[len(taps) - 1 :][:SIDE]
+    along_one_axis = np.diag(_BASIS @ toeplitz(lags) @ _BASIS.T)
+    return np.outer(along_one_axis, along_one_axis).ravel()

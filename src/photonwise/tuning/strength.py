@@ -1,0 +1,111 @@
+"""Automatic strength: restore 80% of the photons, and see how well that predicts the rest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from photonwise.methods import Method
+from photonwise.physics import photons
+from photonwise.physics.measurement import Measurement
+from photonwise.physics.noise import Noise
+from photonwise.progress import Job, Progress
+from photonwise.tuning.patches import representative_patches
+
+STAGE = "Choosing the strength"
+FARTHEST = 8  # doublings or halvings from a method's own guess
+MORE_ITERATIONS = 1.0
+PENALTY = 1.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Most of the photons of some patches, and the others to judge their restoration by."""
+
+    data: Measurement
+    held: Tensor  # on the field, scaled to the brightness of `data`
+
+    def score(self, estimate: Tensor) -> float:
+        crop = self.data.grid.crop
+        error = (crop(self.data.blur.forward(estimate)) - self.held) * crop(self.data.valid)
+        # The held-out noise dwarfs the differences between estimates, so sum with care.
+        return float(error.square().sum(-1).cpu().sum(dtype=torch.float64))
+
+
+def choosing(
+    method: Method,
+    counts: Tensor,
+    valid: Tensor,
+    noises: Sequence[Noise],
+    measure: Callable[[Tensor, Tensor], Measurement],
+) -> Job[Method]:
+    """`method` with no "auto" left, for a sample of (frames, channels, *space) photons."""
+    counts, valid = representative_patches(counts, valid)
+    # The user's strength is a factor around the choice, so it takes no part in making it.
+    candidates = method.replace(strength=1).candidates(measure(counts, valid))
+    searched = method.tuned in method.undecided()
+    if not searched and len(candidates) == 1:
+        return candidates[0].replace(strength=method.strength)
+    trial = _trial(counts, valid, noises, measure)
+    outcomes = []
+    for candidate in candidates:
+        if not searched:
+            outcomes.append(((yield from _scoring(candidate, trial)), candidate))
+        elif method.tuned == "iterations":
+            outcomes.append((yield from _stopping(candidate, trial)))
+        else:
+            outcomes.append((yield from _descending(candidate, str(method.tuned), trial)))
+    return min(outcomes, key=lambda outcome: outcome[0])[1].replace(strength=method.strength)
+
+
+def _trial(
+    counts: Tensor,
+    valid: Tensor,
+    noises: Sequence[Noise],
+    measure: Callable[[Tensor, Tensor], Measurement],
+) -> Trial:
+    generator = torch.Generator().manual_seed(0)
+    parts = [photons.split(counts[:, c], noise, generator) for c, noise in enumerate(noises)]
+    kept, held = (torch.stack(part, 1) for part in zip(*parts, strict=True))
+    data = measure(kept, valid)
+    device = data.counts.device
+    noise = photons.PhotonNoise.of(list(map(photons.kept_noise, noises)), data.dimensions, device)
+    data = replace(data, noise=noise, level=data.level * photons.KEPT)
+    return Trial(data, held.to(device) * (photons.KEPT / (1 - photons.KEPT)))
+
+
+def _scoring(method: Method, trial: Trial) -> Job[float]:
+    for step, estimate in enumerate(method.estimates(trial.data), start=1):  # noqa: B007
+        yield Progress(STAGE, step, method.steps)
+    return trial.score(method.finish(trial.data, estimate))
+
+
+def _descending(method: Method, name: str, trial: Trial) -> Job[tuple[float, Method]]:
+    """Walk downhill in doublings of a penalty, then take the vertex of a parabola."""
+    guess, scores, best = getattr(method, name), dict[int, float](), 0
+    while missing := [n for n in (best, best + 1, best - 1) if n not in scores]:
+        doublings = missing[0]
+        scores[doublings] = yield from _scoring(
+            method.replace(**{name: guess * 2.0**doublings}), trial
+        )
+        if scores[doublings] < scores[best] and abs(doublings) < FARTHEST:
+            best = doublings
+    below, middle, above = (scores[best + n] for n in (-1, 0, 1))
+    bend, slope = below - 2 * middle + above, (above - below) / 2
+    move = min(1.0, max(-1.0, -slope / bend)) if bend > 0 else 0.0
+    value = float(f"{PENALTY * guess * 2 ** (best + move):.3g}")
+    return middle + slope * move + bend * move**2 / 2, method.replace(**{name: value})
+
+
+def _stopping(method: Method, trial: Trial) -> Job[tuple[float, Method]]:
+    """Iterate until the score has clearly turned."""
+    lowest, best = float("inf"), 1
+    for step, estimate in enumerate(method.estimates(trial.data), start=1):
+        if (score := trial.score(estimate)) < lowest:
+            lowest, best = score, step
+        patience = best + best // 2 + 3
+        yield Progress(STAGE, step, patience)
+        if step >= patience:
+            break
+    return lowest, method.replace(iterations=round(best * MORE_ITERATIONS))
