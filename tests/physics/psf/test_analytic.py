@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -70,3 +73,8 @@ def test_absurd_sizes_are_refused():
 def test_changing_a_kernel_does_not_change_the_next():
     Gaussian().kernel().values[:] = 0
     assert Gaussian().kernel().values.sum() == pytest.approx(1)
+
+
+def test_psfs_can_be_made_first_thing_and_without_torch():
+    code = "import sys, photonwise as pw; pw.psf.Airy().kernel(); assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
