@@ -2,6 +2,12 @@ name: photonwise
 display_name: photonwise
 contributions:
   commands:
+    - id: photonwise.simulate
+      title: Simulate a blurred, photon-limited image
+      python_name: photonwise.gui.simulate:SimulateWidget
+    - id: photonwise.restore
+      title: Restore an image
+      python_name: photonwise.gui.restore.widget:RestoreWidget
     - id: photonwise.psf
       title: Make a PSF
       python_name: photonwise.gui.psf_widget:PsfWidget
@@ -35,7 +41,30 @@ contributions:
     - id: photonwise.cell
       title: Cell (scikit-image)
       python_name: photonwise.gui.samples:cell
+    - id: photonwise.read
+      title: Open with axes, voxel size and optics
+      python_name: photonwise.gui.reader:get_reader
+    - id: photonwise.write
+      title: Save as OME-TIFF or OME-Zarr
+      python_name: photonwise.gui.writer:write_layers
+  readers:
+    - command: photonwise.read
+      accepts_directories: true
+      filename_patterns:
+        ["*.tif", "*.tiff", "*.btf", "*.tf2", "*.tf8", "*.lsm", "*.stk", "*.png", "*.jpg", "*.jpeg",
+         "*.zarr", "*.czi", "*.nd2", "*.lif"]
+  writers:
+    - command: photonwise.write
+      display_name: OME-TIFF or OME-Zarr
+      layer_types: ["image+"]
+      filename_extensions: [".ome.tif", ".ome.zarr"]
   widgets:
+    - command: photonwise.simulate
+      display_name: Simulate
+      tabify: true
+    - command: photonwise.restore
+      display_name: Restore
+      tabify: true
     - command: photonwise.psf
       display_name: PSF
       tabify: true

@@ -3,7 +3,7 @@
 import importlib
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -20,8 +20,13 @@ WRITERS = {".tif": "tiff", ".tiff": "tiff", ".zarr": "ome_zarr", ".png": "pictur
 DTYPES = ("float32", "uint8", "uint16", "int16", "uint32", "int32")
 
 
-def check_output(path: Path, overwrite: bool) -> None:
-    """Refuse an output that `write` would refuse, before the work of making it."""
+def check_output(path: Path, overwrite: bool, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse a bad output before the work of making it. An input is never replaced."""
+    for source in filter(None, inputs):
+        if source.exists() and any(
+            p.exists() and p.samefile(source) for p in (path, *path.parents)
+        ):
+            raise InputError(f"{path} is the input; choose another name for the output.")
     if path.suffix.lower() not in WRITERS:
         raise InputError(f"{path} must end in .ome.tif, .tif, .ome.zarr or .png.")
     refuse_existing(path, overwrite)

@@ -1,0 +1,21 @@
+"""Progress through a job that is made of other jobs."""
+
+from contextlib import closing
+from typing import TypeVar
+
+from photonwise.progress import Job, Progress
+
+T = TypeVar("T")
+STEPS = 1000  # that each part counts for
+
+
+def as_part(job: Job[T], stage: str, index: int, count: int) -> Job[T]:
+    """Run `job` as part `index` of `count`. Its pictures, which show only a part, are dropped."""
+    with closing(job):
+        while True:
+            try:
+                report = next(job)
+            except StopIteration as end:
+                return end.value
+            done = STEPS * index + STEPS * report.done // max(report.total, 1)
+            yield Progress(stage, done, STEPS * count)
