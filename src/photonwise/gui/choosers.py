@@ -12,9 +12,9 @@ from superqt.utils import signals_blocked
 from photonwise.errors import InputError
 from photonwise.gui.dock import Dock
 from photonwise.gui.forms import Forms
-from photonwise.gui.layers import facts, image_of
+from photonwise.gui.layers import carried, facts, image_of
 from photonwise.gui.parts import Menu, labelled
-from photonwise.physics.psf import PSF, AnyPSF
+from photonwise.physics.psf import PSF, AnyPSF, Optics
 from photonwise.settings import declarations
 
 
@@ -89,9 +89,22 @@ class ImageChooser(LayerChooser):
     def __init__(self, dock: Dock, prefers: Callable[[Layer], bool] | None = None) -> None:
         super().__init__(dock)
         self._prefers = prefers or self._is_data
+        self._before: object = None  # the `unique_id` of the layer that it last moved from
         for layer in self._layers:
             self._consider(layer)
         dock.listen(self._layers.events.inserted, self._inserted)
+
+    def give_way_to(self, other: LayerChooser) -> None:
+        """Move back if the layer that was just opened turns out to be meant for `other`."""
+
+        def check() -> None:
+            layer = other.value
+            before = [x for x in self._layers if x.unique_id == self._before and x is not layer]
+            if layer is self.value and before:
+                self.choose(before[0])
+                other.choose(layer)
+
+        other.changed.connect(check)
 
     def _inserted(self, event: Any) -> None:
         self._refresh()
@@ -99,6 +112,7 @@ class ImageChooser(LayerChooser):
 
     def _consider(self, layer: Layer) -> None:
         if is_image(layer) and not facts(layer).get("role") and self._prefers(layer):
+            self._before = self.value.unique_id
             self.choose(layer)
 
     def _is_data(self, layer: Layer) -> bool:
@@ -116,6 +130,7 @@ class PsfChooser(QWidget):
         kinds = [kind for kind in get_args(get_args(AnyPSF)[0]) if _has_form(kind)]
         self._entries = [(nothing, None), *((kind.__name__, kind) for kind in kinds)]
         self._given: Any = None
+        self._followed = False
         self.menu = LayerChooser(dock, _may_be_psf)
         self.menu.put_first(self._entries)
         self.forms = Forms(sliders=True)
@@ -141,6 +156,7 @@ class PsfChooser(QWidget):
 
     def assign(self, psf: Any, label: str = "As given") -> None:
         """Show a description. One that has no form is listed under `label`."""
+        self._followed = False
         self._given = None if psf is None or _has_form(type(psf)) else psf
         self.menu.put_first(self._entries + [(label, self._GIVEN)] * bool(self._given))
         if psf is not None and not self._given:
@@ -148,12 +164,19 @@ class PsfChooser(QWidget):
         self.menu.choose(self._GIVEN if self._given else psf and type(psf))
         self.changed.emit()
 
-    def follow(self, layer: Layer | None) -> None:
-        """Take the PSF that `layer` carries, if it carries one."""
-        if layer is not None and (carried := facts(layer).get("psf")):
-            self.assign(carried, "From the image")
+    def follow(self, *layers: Layer | None) -> None:
+        """Take the PSF that the channel `layers` carry, and drop that of the layers before."""
+        psf = carried(layers, "psf")
+        if psf is None and self._followed:
+            self.assign(None)
+        if psf is None and self.menu.value is None and carried(layers, "optics"):
+            psf = Optics()
+        if psf is not None:
+            self.assign(psf, "From the image")
+            self._followed = True
 
     def _chosen(self) -> None:
+        self._followed = False
         self.forms.choose(self.menu.value if isinstance(self.menu.value, type) else None)
         self.changed.emit()
 

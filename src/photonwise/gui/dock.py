@@ -88,9 +88,8 @@ class Dock(QScrollArea):
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumWidth(340)
+        self.setMinimumWidth(380)
         self.destroyed.connect(self.on_close.close)
-        self.runner.failed.connect(self._show_status)
         if application := QApplication.instance():
             application.aboutToQuit.connect(self._shut)
 
@@ -99,11 +98,13 @@ class Dock(QScrollArea):
         for widget in widgets:
             self._column.insertWidget(self._column.count() - 1, widget)
 
-    def button(self, text: str, tooltip: str, action: Callable[[], object]) -> QPushButton:
+    def button(
+        self, text: str, tooltip: str, action: Callable[[], object], status: Status | None = None
+    ) -> QPushButton:
         """A button whose `action` may raise: the user is then told why, in one sentence."""
 
         def click() -> None:
-            with self.explaining():
+            with self.explaining(status):
                 action()
 
         button = QPushButton(text)
@@ -112,14 +113,14 @@ class Dock(QScrollArea):
         return button
 
     @contextmanager
-    def explaining(self) -> Iterator[None]:
-        """Show an error as a sentence in the status line."""
+    def explaining(self, status: Status | None = None) -> Iterator[None]:
+        """Show an error as a sentence in `status`, by default the dock's own."""
         try:
             yield
         except Exception as error:
             log.debug("An action failed", exc_info=True)
-            self.status.complain(explain(error))
-            self._show_status()
+            (status or self.status).complain(explain(error))
+            self.ensureWidgetVisible(status or self.status)
 
     def new_runner(self) -> Runner:
         """A runner that closes with this dock."""
@@ -144,6 +145,3 @@ class Dock(QScrollArea):
 
     def _shut(self) -> None:
         self.on_close.close()
-
-    def _show_status(self) -> None:
-        self.ensureWidgetVisible(self.status)

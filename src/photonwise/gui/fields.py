@@ -12,6 +12,7 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QHBoxLayout, QWidget
 
 from photonwise.errors import InputError
+from photonwise.gui.parts import ignore_wheel
 from photonwise.settings import AUTO, Declaration
 
 SLIDER_STEPS = 200
@@ -31,6 +32,7 @@ class Field(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         for editor in editors:
             layout.addWidget(editor.native)
+            ignore_wheel(editor.native)
         self._listen()
 
     def _listen(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from napari.components import LayerList
 from napari.layers import Layer
 from napari.viewer import ViewerModel
 
@@ -25,18 +26,25 @@ class Grid:
         for layer in layers:
             self._was_visible.setdefault(layer.unique_id, layer.visible)
             layer.visible = layer in chosen
-            layer.name_overlay.visible = layer in chosen
-        for place, layer in enumerate(chosen):
-            layers.move(layers.index(layer), place)
+            layer.name_overlay.update({"visible": layer in chosen, "font_size": 8, "box": True})
+        _put_first(layers, chosen)
         grid.stride, grid.shape, grid.spacing = len(cells[0]), (-1, columns), 4
         grid.enabled = True
         self._viewer.fit_to_view(margin=0.0)
 
     def hide(self) -> None:
-        """Back to one view, with the layers that were visible before."""
+        """Back to one view, with the layers in the order and visibility of before."""
+        layers = self._viewer.layers
         self._viewer.canvas.grid.enabled = False
-        for layer in self._viewer.layers:
+        by_id = {layer.unique_id: layer for layer in layers}
+        _put_first(layers, [by_id[key] for key in self._was_visible if key in by_id])
+        for layer in layers:
             layer.visible = self._was_visible.get(layer.unique_id, layer.visible)
             layer.name_overlay.visible = False
         self._was_visible.clear()
         self._viewer.fit_to_view()
+
+
+def _put_first(layers: LayerList, first: Sequence[Layer]) -> None:
+    for place, layer in enumerate(first):
+        layers.move(layers.index(layer), place)

@@ -12,7 +12,7 @@ from qtpy.QtCore import QObject, Signal
 
 from photonwise.errors import explain
 
-REPORT_INTERVAL = 0.1  # seconds; reports that come faster than the eye follows are passed over
+REPORT_INTERVAL = 0.02  # seconds; reports that come faster than the eye follows are passed over
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,7 @@ class _Ticket:
     look: Callable[[Any], Any] | None
     watch: Callable[[Any], object] | None
     next_report: float = 0.0
+    unseen: bool = False  # a report is still on its way, so the GUI thread is behind
 
 
 class Runner(QObject):
@@ -96,13 +97,12 @@ class Runner(QObject):
                 report = next(job)
             except StopIteration as end:
                 return end.value
-            if time.monotonic() < ticket.next_report:
+            if ticket.unseen or time.monotonic() < ticket.next_report:
                 continue
             began = time.monotonic()
-            self._posted.emit(ticket, self.progressed.emit, report)
             seen = ticket.look(report) if ticket.look else report
-            if ticket.watch and seen is not None:
-                self._posted.emit(ticket, ticket.watch, seen)
+            ticket.unseen = True
+            self._posted.emit(ticket, self._report, (report, seen))
             # However dear a look is, looking takes no more than a tenth of the job's time.
             spent = time.monotonic() - began
             ticket.next_report = began + max(REPORT_INTERVAL, 10 * spent)
@@ -116,6 +116,14 @@ class Runner(QObject):
         except Exception as error:
             log.debug("A job's result could not be shown", exc_info=True)
             self._fail(explain(error))
+
+    def _report(self, news: tuple[Any, Any]) -> None:
+        ticket, (report, seen) = self._ticket, news
+        assert ticket
+        self.progressed.emit(report)
+        if ticket.watch and seen is not None:
+            ticket.watch(seen)
+        ticket.unseen = False
 
     def _finish(self, result: Any) -> None:
         assert self._ticket

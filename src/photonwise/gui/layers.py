@@ -5,10 +5,11 @@ A layer's `metadata["photonwise"]` is a dictionary of facts, any of which may be
 - "axes": a letter for each axis of its data; "optics": as in `Image`, one mapping a channel;
 - "psf", "noise": how it was degraded; "reference": the name of the layer that is its truth;
 - "role": what the plugin made it as ("restored", "weights", "residual", "preview", "psf", ...);
-- "recipe": how it was restored; "source": the `unique_id` of the layer that it was made from.
+- "recipe": how it was restored; "source": the `unique_id` of the layer that it was made from;
+- "run": what the layers of one restoration share, a `restore.results.Run`.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,13 +24,22 @@ from photonwise.physics.psf.base import known
 
 KEY = "photonwise"
 RESIDUAL_LIMIT = 4.0  # standard deviations of the noise at the ends of the colormap
-RESIDUAL_COLOURS = "coolwarm"  # diverging: a pixel that fits is neutral
+COLORMAPS = {"weights": "viridis", "residual": "coolwarm"}
+PLACEMENT = ("scale", "translate", "rotate", "shear")
 AXIS_WORDS = {"time": "T", "frame": "T", "channel": "C", "depth": "Z", "plane": "Z"}
 
 
 def facts(layer: Layer) -> Mapping[str, Any]:
     """What the plugin knows of `layer`."""
     return layer.metadata.get(KEY, {})
+
+
+def carried(layers: Sequence[Layer | None], fact: str) -> Any:
+    """A fact of one layer, or a tuple with that of each channel's; None unless all have it."""
+    values = tuple(layer is not None and facts(layer).get(fact) for layer in layers)
+    if not values or not all(values):
+        return None
+    return values if len(values) > 1 else values[0]
 
 
 def axes_of(layer: ImageLayer) -> str:
@@ -68,6 +78,16 @@ def image_of(layer: ImageLayer, axes: str | None = None) -> Image:
     return Image(data, axes, known(spacing), optics=tuple(facts(layer).get("optics", ())))
 
 
+def joined(*channels: Image) -> Image:
+    """Images that napari has split into layers, as one with a leading channel axis."""
+    first = channels[0]
+    if len(channels) == 1:
+        return first
+    optics = tuple(image.optics[0] if image.optics else {} for image in channels)
+    data = np.stack([image.data for image in channels])  # lazy if they are
+    return Image(data, "C" + first.axes, first.spacing, optics=optics)
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """What a job needs of a layer. It holds if the layer is then renamed, moved or deleted."""
@@ -80,13 +100,12 @@ class Snapshot:
 
 
 def snapshot(layer: ImageLayer, axes: str | None = None) -> Snapshot:
-    placement = ("scale", "translate", "rotate", "shear")
     geometry = {
-        **{name: np.array(getattr(layer, name)) for name in placement},
+        **{name: np.array(getattr(layer, name)) for name in PLACEMENT},
         **{name: getattr(layer, name) for name in ("units", "axis_labels", "rgb")},
         "affine": layer.affine.affine_matrix.copy(),
     }
-    look = {name: getattr(layer, name) for name in ("colormap", "gamma", "blending")}
+    look = {name: getattr(layer, name) for name in ("colormap", "gamma")}
     return Snapshot(image_of(layer, axes), layer.name, layer.unique_id, geometry, look)
 
 
@@ -119,12 +138,12 @@ def add_on(
     `options` are further arguments of `add_image`, and override the look.
     """
     role = stated.get("role", "")
-    look = {
-        "weights": {"colormap": "viridis", "blending": source.look["blending"]},
-        "residual": {"colormap": RESIDUAL_COLOURS, "blending": source.look["blending"]},
-    }.get(role, source.look)
+    look = {"colormap": COLORMAPS[role]} if role in COLORMAPS else source.look
     if "contrast_limits" not in options:
         options["contrast_limits"] = contrast(data, role)
     metadata = {KEY: {"axes": source.image.axes, "source": source.source, **stated}}
     arguments = {**source.geometry, **look, "name": name, "metadata": metadata, **options}
-    return viewer.add_layer(ImageLayer(data, multiscale=False, **arguments))
+    layer = ImageLayer(data, multiscale=False, **arguments)
+    low, high = layer.contrast_limits
+    layer.contrast_limits_range = (min(low, 0), high + (high - low))  # room for the slider
+    return viewer.add_layer(layer)

@@ -1,17 +1,18 @@
 """Small pieces of layout that every dock uses."""
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QEvent, QObject, Qt
 from qtpy.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QLabel,
     QSizePolicy,
+    QSlider,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
-LABEL_WIDTH = 118  # pixels; one width for all, so that the fields of different forms line up
+LABEL_WIDTH = 136  # pixels; one width for all, so that the fields of different forms line up
 
 
 def column(*widgets: QWidget) -> QWidget:
@@ -61,13 +62,29 @@ class Text(QLabel):
         self.setVisible(bool(self.text()))
 
 
+class _WheelGuard(QObject):
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event is None or event.type() != QEvent.Type.Wheel:
+            return False
+        event.ignore()
+        return True
+
+
+def ignore_wheel(widget: QWidget) -> None:
+    """Let the mouse wheel scroll the dock, rather than change whichever setting passes under it."""
+    for part in (widget, *widget.findChildren(QSlider)):
+        if isinstance(part, QComboBox | QSlider):
+            part.installEventFilter(_WheelGuard(part))
+
+
 class Menu(QComboBox):
     """A drop-down list that long entries do not widen."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(8)
+        self.setMinimumContentsLength(6)
+        ignore_wheel(self)
 
 
 class Fold(QWidget):

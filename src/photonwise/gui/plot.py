@@ -16,8 +16,15 @@ class Plot(pyqtgraph.PlotWidget):
     """Named series, each drawn as a line or as dots and replaced when it is drawn again."""
 
     def __init__(
-        self, x_label: str, y_label: str, *, log_x: bool = False, log_y: bool = False
+        self,
+        x_label: str,
+        y_label: str,
+        *,
+        log_x: bool = False,
+        log_y: bool = False,
+        rising: bool = False,
     ) -> None:
+        """The legend keeps clear of curves that fall, or of `rising` ones."""
         super().__init__(background=None, enableMenu=False)
         self.series: dict[str, pyqtgraph.PlotDataItem] = {}
         self.setFixedHeight(170)
@@ -27,7 +34,7 @@ class Plot(pyqtgraph.PlotWidget):
         self.setLabels(bottom=x_label, left=y_label)
         for side in ("bottom", "left"):
             self.getAxis(side).enableAutoSIPrefix(False)
-        self.legend = self.addLegend(offset=(-4, 2), verSpacing=-6)
+        self.legend = self.addLegend(offset=(4, 2) if rising else (-4, 2), verSpacing=-6)
 
     def draw(
         self, name: str, x: Sequence[float] | Any, y: Sequence[float] | Any, *, dots: bool = False
@@ -35,9 +42,11 @@ class Plot(pyqtgraph.PlotWidget):
         if name not in self.series:
             colour = COLOURS[len(self.series) % len(COLOURS)]
             marks = {"pen": None, "symbol": "o", "symbolSize": 5, "symbolPen": None}
-            style = {**marks, "symbolBrush": colour} if dots else {"pen": {"color": colour}}
+            style = (
+                {**marks, "symbolBrush": colour} if dots else {"pen": {"color": colour, "width": 2}}
+            )
             # pyqtgraph reads a legend's names as HTML.
-            self.series[name] = self.plot(name=escape(name), antialias=True, **style)
+            self.series[name] = self.plot(name=escape(name) or None, antialias=True, **style)
         self.series[name].setData(np.asarray(x, float), np.asarray(y, float))
         return self.series[name]
 

@@ -1,0 +1,1 @@
+"""The Restore widget, in `widget`, and its sections."""

@@ -1,0 +1,163 @@
+"""The Restore widget: an image, a PSF and one button, with everything else folded below."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from napari.viewer import ViewerModel
+
+from photonwise.gui.choosers import PsfChooser
+from photonwise.gui.dock import Dock
+from photonwise.gui.forms import Form
+from photonwise.gui.grid import Grid
+from photonwise.gui.layers import facts
+from photonwise.gui.parts import Fold, column
+from photonwise.gui.plot import Plot
+from photonwise.gui.restore.batch import BatchSection
+from photonwise.gui.restore.inputs import Inputs, InputSection
+from photonwise.gui.restore.method import MethodSection
+from photonwise.gui.restore.noise import NoiseSection
+from photonwise.gui.restore.preview import Preview
+from photonwise.gui.restore.recipes import RecipeSection
+from photonwise.gui.restore.request import Outcome, Request
+from photonwise.gui.restore.results import add_result, method_name, side_by_side
+from photonwise.physics.psf import PSF
+from photonwise.pipeline.recipe import Recipe
+from photonwise.progress import Progress
+from photonwise.settings import AUTO
+
+
+class RestoreWidget(Dock):
+    def __init__(self, napari_viewer: ViewerModel) -> None:
+        super().__init__(napari_viewer)
+        self.inputs = InputSection(self)
+        self.psf = PsfChooser(self)
+        self.method = MethodSection(self)
+        self.noise = NoiseSection(self, self.inputs)
+        self.pixels = Form(Recipe)
+        self._level: Any = AUTO  # a recipe's typical brightness, which has no field
+        self.preview = Preview(self, self.inputs, self.request)
+        self.recipes = RecipeSection(self, self.inputs, self.request, self.assign)
+        self.batch = BatchSection(self, self.request)
+        self.run = self.button("Restore", "Restore the whole image.", self._restore)
+        self.run.setMinimumHeight(30)
+        self.side_by_side = self.button(
+            "Side by side",
+            "Show the input and its results beside their weights; press again to go back.",
+            self._arrange,
+        )
+        self.side_by_side.hide()
+        self.convergence = Plot("step", "misfit (1 is noise)", log_y=True)
+        self._misfits: dict[int, float] = {}
+        self._grid = Grid(self.viewer)
+        self.folds = {
+            "method": Fold(
+                "Method and live preview",
+                self.preview.widget,
+                self.method.widget,
+                self.preview.message,
+            ),
+            "noise": Fold("Noise", self.noise.widget),
+            "pixels": Fold("Channels, mask and reference", column(self.inputs.more, self.pixels)),
+            "recipe": Fold("Recipe", self.recipes.widget),
+            "batch": Fold("Whole folder", self.batch.widget),
+        }
+        self.add(self.inputs.main, self.psf, self.run, self.status, self.side_by_side)
+        self.add(*self.folds.values(), self.convergence)
+        self.convergence.hide()
+
+        for chooser in (self.psf.menu, self.inputs.reference, self.noise.dark):
+            self.inputs.image.give_way_to(chooser)
+        self.inputs.layers_changed.connect(self._follow)
+        self.psf.changed.connect(self._show_axes)
+        for source in (self.inputs, self.psf, self.noise, self.pixels):
+            source.changed.connect(self.preview.start_over)
+        self.noise.changed.connect(self._forget_level)
+        self.method.changed.connect(self.preview.update)
+        self.listen(self.viewer.layers.selection.events.active, self._selected)
+        self.inputs.follow()
+
+    def request(self) -> Request:
+        """A snapshot of every field."""
+        inputs = self.inputs.value if self.inputs.image.value else None
+        typed = self.inputs.axes.text().strip().upper() if len(self.inputs.layers) == 1 else ""
+        rest = self.pixels.value.replace(
+            method=self.method.value, axes=typed or None, level=self._level
+        )
+        return Request(inputs, self.psf.value, self.noise.value, rest)
+
+    def assign(self, recipe: Recipe) -> None:
+        """Set every field from `recipe`."""
+        self.pixels.fill(dict(recipe))
+        self.inputs.suggest_axes(recipe.axes)
+        self.method.assign(recipe.method)
+        self.psf.assign(recipe.psf, "From the recipe")
+        self.noise.assign(recipe.noise)
+        self._level = recipe.level
+
+    def _forget_level(self) -> None:
+        self._level = AUTO  # it is in photons, whose size the noise defines
+
+    def _follow(self) -> None:
+        self.psf.follow(*self.inputs.layers)
+        self.noise.follow(self.inputs.layers)
+        self._show_axes()
+
+    def _selected(self, event: Any) -> None:
+        """A PSF that has just been made is the one to use."""
+        if event.value is not None and facts(event.value).get("role") == "psf":
+            self.psf.menu.choose(event.value)
+
+    def _show_axes(self) -> None:
+        dimensions = None
+        with suppress(ValueError, OSError):  # a PSF that is wrong is explained when it is used
+            psf = self.psf.value
+            psf = psf[0] if isinstance(psf, tuple) else psf
+            dimensions = psf and (psf.dimensions if isinstance(psf, PSF) else psf.data.ndim)
+        self.inputs.show_axes(dimensions)
+
+    def _restore(self) -> None:
+        inputs, request = self.inputs.value, self.request()
+        self.preview.switch.setChecked(False)  # it would hide the result, and halve its speed
+        self._misfits.clear()
+        self.convergence.hide()
+        done = partial(self._show, inputs)
+        self.runner.start(request.restoring, done, look=_misfit, watch=self._plot)
+
+    def _plot(self, point: tuple[int, float]) -> None:
+        self._misfits[point[0]] = point[1]
+        self.convergence.draw("", list(self._misfits), list(self._misfits.values()))
+        self.convergence.setVisible(len(self._misfits) > 1)
+
+    def _show(self, inputs: Inputs, outcome: Outcome) -> None:
+        result = outcome.result
+        arranged = self._grid.shown
+        if arranged:
+            self._grid.hide()
+        self.recipes.source.choose(add_result(self.viewer, inputs, result))
+        if arranged:
+            side_by_side(self.viewer, self._grid)
+        self.side_by_side.show()
+        if (shown := self.inputs.image.value) and shown.unique_id == inputs.channels[
+            inputs.chosen
+        ].source:
+            self.noise.show_measured(result.recipe.noise)
+        self.status.say(
+            f"{method_name(result.recipe.method)}, {result.seconds:.1f} s. {result.verdict}",
+            *(
+                f"{name}: PSNR {s.psnr:.2f} dB, SSIM {s.ssim:.3f}, RMSE {s.rmse_percent:.1f}%"
+                for name, s in outcome.scores.items()
+            ),
+            *result.notes,
+            "The result is in a temporary folder: save it before closing napari." * outcome.on_disk,
+        )
+
+    def _arrange(self) -> None:
+        if self._grid.shown:
+            self._grid.hide()
+        else:
+            side_by_side(self.viewer, self._grid)
+
+
+def _misfit(report: Progress) -> tuple[int, float] | None:
+    return (report.done, report.misfit()) if report.misfit else None
