@@ -8,6 +8,9 @@ contributions:
     - id: photonwise.restore
       title: Restore an image
       python_name: photonwise.gui.restore.widget:RestoreWidget
+    - id: photonwise.compare
+      title: Compare methods
+      python_name: photonwise.gui.compare.widget:CompareWidget
     - id: photonwise.psf
       title: Make a PSF
       python_name: photonwise.gui.psf_widget:PsfWidget
@@ -64,6 +67,9 @@ contributions:
       tabify: true
     - command: photonwise.restore
       display_name: Restore
+      tabify: true
+    - command: photonwise.compare
+      display_name: Compare
       tabify: true
     - command: photonwise.psf
       display_name: PSF

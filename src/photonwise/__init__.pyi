@@ -8,10 +8,12 @@ from .physics import psf as psf
 from .physics.noise import Noise as Noise
 from .pipeline.calibrate import calibrate as calibrate
 from .pipeline.export import save_result as save_result
+from .pipeline.compare import compare as compare
 from .pipeline.recipe import Recipe as Recipe
 from .pipeline.recipe_file import load_recipe as load_recipe
 from .pipeline.recipe_file import save_recipe as save_recipe
 from .pipeline.restore import restore as restore
 from .pipeline.result import Result as Result
 from .pipeline.simulate import simulate as simulate
+from .pipeline.sweep import sweep as sweep
 from .training.train import train as train

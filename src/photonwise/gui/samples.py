@@ -1,19 +1,16 @@
 """The entries of File > Open Sample. Degraded ones are simulated as they are opened."""
 
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
-from typing import Any
 
-import numpy as np
 from skimage import data as skimage_data
 
-from photonwise.gui.layers import KEY, contrast
+from photonwise.gui.reader import LayerData, layers_of
 from photonwise.image import Image, as_image
 from photonwise.io import read
 from photonwise.physics.noise import Noise
 from photonwise.physics.psf import PSF, Airy, Gaussian, Motion, Optics
-
-LayerData = tuple[np.ndarray, dict[str, Any], str]
 
 SCENES = {
     "filaments": "filaments.png",
@@ -31,8 +28,7 @@ def scene(name: str) -> Image:
 
 
 def clean(name: str) -> list[LayerData]:
-    image = scene(name)
-    return [_layer(image, image.data, name, {})]
+    return layers_of(scene(name), name)
 
 
 def degraded(name: str, psf: PSF, peak: float, noise: Noise) -> list[LayerData]:
@@ -43,24 +39,9 @@ def degraded(name: str, psf: PSF, peak: float, noise: Noise) -> list[LayerData]:
     shot = simulate(image, psf, peak=peak, noise=noise)
     truth = f"{name} truth"
     carried = {"psf": shot.psf, "noise": shot.noise, "reference": truth}
-    return [
-        _layer(image, shot.truth, truth, {}, visible=False),
-        _layer(image, shot.image, f"{name} degraded", carried),
-    ]
-
-
-def _layer(like: Image, data: np.ndarray, name: str, facts: dict, **options: Any) -> LayerData:
-    space = like.axes.removesuffix("C")
-    options |= {
-        "name": name,
-        "rgb": space != like.axes,
-        "axis_labels": tuple(space),
-        "contrast_limits": contrast(data),
-        "metadata": {KEY: {"axes": like.axes, **facts}},
-    }
-    if like.spacing:
-        options |= {"scale": [like.spacing[axis] for axis in space], "units": ["µm"] * len(space)}
-    return data, options, "image"
+    ((data, options, kind),) = layers_of(replace(image, data=shot.truth), truth)
+    exposure = layers_of(replace(image, data=shot.image), f"{name} degraded", carried)
+    return [(data, options | {"visible": False}, kind), *exposure]
 
 
 filaments = partial(clean, "filaments")

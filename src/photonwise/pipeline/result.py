@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 from typing import Any
 
 from photonwise.image import Image
+from photonwise.pipeline.display import pictures
 from photonwise.pipeline.recipe import Recipe
 from photonwise.tuning.verdict import Fit, judge
 
@@ -34,3 +36,13 @@ class Result:
     def verdict(self) -> str:
         """One line on whether the result explains the data."""
         return self._fit.verdict
+
+    def to_napari(self, viewer: Any = None) -> Any:
+        """Open the input, the reconstruction and its maps in `viewer`, or in a new window."""
+        from photonwise.gui.notebook import open_result
+
+        return open_result(self, viewer)
+
+    def _repr_html_(self) -> str:
+        shown = pictures(self.input, {"reconstruction": self.image}, self.weights)
+        return f"{shown}<p>{escape(' '.join((self.verdict, *self.notes)))}</p>"
