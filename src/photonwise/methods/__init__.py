@@ -6,6 +6,7 @@ from pydantic import Field
 
 from photonwise.errors import InputError
 from photonwise.methods.base import Method
+from photonwise.methods.learned_prior import LearnedPrior
 from photonwise.methods.least_squares import LearnedWeights, LeastSquares, WeightedLeastSquares
 from photonwise.methods.negative_binomial import NegativeBinomialLp
 from photonwise.methods.richardson_lucy import RichardsonLucy
@@ -17,7 +18,8 @@ AnyMethod = Annotated[
     | LearnedWeights
     | NegativeBinomialLp
     | RichardsonLucy
-    | TotalVariation,
+    | TotalVariation
+    | LearnedPrior,
     Field(discriminator="name"),
 ]
 METHODS: dict[str, type[Method]] = {

@@ -9,11 +9,13 @@ from zlib import crc32
 
 import safetensors
 import safetensors.torch
+import torch
 from pydantic import BaseModel, Field, ValidationError
 from torch import Tensor, nn
 
 from photonwise.errors import InputError
 from photonwise.io.atomic import atomic_path
+from photonwise.networks.prior import PriorNetwork
 from photonwise.networks.unrolled import UnrolledSolver, WaveletProx
 from photonwise.networks.weights import WeightNetwork
 from photonwise.priors.wavelets import Wavelet
@@ -22,6 +24,7 @@ from photonwise.settings import Settings
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "shipped"
 LARGEST_FILE = 256 * 2**20
+Width = Annotated[int, Field(ge=4, le=512)]
 WEIGHTINGS: dict[str, Literal["uniform", "reciprocal"]] = {"ls": "uniform", "wls": "reciprocal"}
 
 
@@ -44,7 +47,19 @@ class SolverArchitecture(Settings):
         )
 
 
-Architecture = SolverArchitecture
+class PriorArchitecture(Settings):
+    """A `PriorNetwork`."""
+
+    method: Literal["learned-prior"] = "learned-prior"
+    dimensions: Literal[2, 3] = 2
+    widths: Annotated[tuple[Width, ...], Field(min_length=1, max_length=4)] = (48, 64, 96)
+    second_stage: bool = True
+
+    def build(self) -> PriorNetwork:
+        return PriorNetwork(self.dimensions, self.widths, self.second_stage)
+
+
+Architecture = SolverArchitecture | PriorArchitecture
 
 
 class _Version(BaseModel):
@@ -70,14 +85,16 @@ class Model:
         """The name of the method that takes this model."""
         return self.architecture.method if self.architecture else "learned-wls"
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to a safetensors file."""
+    def save(self, path: str | PathLike[str], dtype: torch.dtype = torch.float32) -> None:
+        """Write the model to a safetensors file. It is loaded as float32 whatever `dtype` is."""
         if self.architecture is None:
             raise InputError(
                 "A model with your own parts cannot be rebuilt from a file; "
                 "save model.module.state_dict() beside the code that defines them."
             )
-        tensors = {name: t.cpu().contiguous() for name, t in self.module.state_dict().items()}
+        tensors = {
+            name: t.to("cpu", dtype).contiguous() for name, t in self.module.state_dict().items()
+        }
         description = _Description(
             format_version=FORMAT_VERSION,
             architecture=self.architecture,

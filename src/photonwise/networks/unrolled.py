@@ -67,7 +67,7 @@ class UnrolledSolver(nn.Module):
         self.prox = WaveletProx() if prox is None else prox
         self.operator = operator
         self.iterations, self.accelerated = iterations, accelerated
-        self.log_lambda = nn.Parameter(torch.tensor(-1.2))
+        self.log_lambda = nn.Parameter(torch.tensor(0.4))
         self.log_gamma = nn.Parameter(torch.tensor(0.0))
         self.floor = 1.0  # photons under 1/y
 
@@ -120,9 +120,13 @@ class UnrolledSolver(nn.Module):
         blurs = self.operator is None  # other operators need not keep light where it was
         return keep_signal(last_step, data) if self.accelerated and blurs else last_step
 
+    def estimate(self, data: Measurement) -> Tensor:
+        """All the steps, and `finish`."""
+        return self.finish(data, deque(self.steps(data), maxlen=1).pop())
+
     def forward(self, data: Measurement) -> Tensor:
         """The final estimate of the observed field, in photons."""
-        return data.grid.crop(self.finish(data, deque(self.steps(data), maxlen=1).pop()))
+        return data.grid.crop(self.estimate(data))
 
 
 def network_input(data: Measurement) -> Tensor:

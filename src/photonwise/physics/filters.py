@@ -11,6 +11,7 @@ from torch import Tensor
 
 Border = Literal["symmetric", "wrap", "edge"]
 BLOCK = 32
+LONGEST_DENSE = 160  # up to here, multiplying by the zeros too costs less than cutting blocks
 
 
 @lru_cache(maxsize=512)
@@ -36,6 +37,14 @@ def apply_banded(x: Tensor, axis: int, band: Tensor, border: Border) -> Tensor:
     `band` has shape (block, block + 2 * halo).
     """
     axis %= x.ndim
+    with torch.autocast(x.device.type, enabled=False):  # photons need all their digits
+        if x.shape[axis] > LONGEST_DENSE:
+            return _by_blocks(x, axis, band, border)
+        matrix = _dense(band, x.shape[axis], border)
+        return x @ matrix.T if axis == x.ndim - 1 else (matrix @ x.flatten(axis + 1)).view(x.shape)
+
+
+def _by_blocks(x: Tensor, axis: int, band: Tensor, border: Border) -> Tensor:
     (block, window), length = band.shape, x.shape[axis]
     halo = (window - block) // 2
     padded = extend(x, axis, halo, halo + -length % block, border)
@@ -44,6 +53,13 @@ def apply_banded(x: Tensor, axis: int, band: Tensor, border: Border) -> Tensor:
     else:
         product = band @ padded.flatten(axis + 1).unfold(axis, window, block).mT
     return product.view(*x.shape[:axis], -1, *x.shape[axis + 1 :]).narrow(axis, 0, length)
+
+
+@lru_cache(maxsize=256)
+def _dense(band: Tensor, length: int, border: Border) -> Tensor:
+    with torch.inference_mode(False):
+        identity = torch.eye(length, dtype=band.dtype, device=band.device)
+        return _by_blocks(identity, 0, band, border).contiguous()
 
 
 @lru_cache(maxsize=128)

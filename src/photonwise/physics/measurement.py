@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from photonwise.physics.blur import Blur, Grid, Operator
+from photonwise.physics.blur import Grid, Operator
 from photonwise.physics.noise import Noise
 from photonwise.physics.photons import LEAST_VARIANCE, PhotonNoise
 
@@ -29,19 +29,19 @@ class Measurement:
         cls,
         counts: Tensor,
         valid: Tensor | None,
-        kernels: Sequence[np.ndarray],
+        blur: Operator,
         noises: Sequence[Noise],
-        levels: Sequence[float] | Tensor,
+        levels: Sequence[float] | np.ndarray | Tensor,
         grid: Grid,
     ) -> Self:
-        """Lay a field of `counts` on `grid`, with a kernel, a noise and a level a channel."""
+        """Lay a field of `counts` on `grid`, with a noise and a level a channel."""
         device, dimensions = counts.device, counts.ndim - 2
         valid = torch.ones_like(counts[:1, :1]) if valid is None else valid.to(counts.dtype)
         level = torch.as_tensor(levels, dtype=counts.dtype).to(device, non_blocking=True)
         return cls(
             grid.mirror(counts),
             grid.embed(valid),
-            Blur.of(kernels, grid.shape, device),
+            blur,
             PhotonNoise.of(noises, dimensions, device),
             level.reshape(-1, counts.shape[1], *[1] * dimensions),
             grid,

@@ -97,7 +97,7 @@ def correlation_taps(correlation: float) -> tuple[float, ...]:
     decays = np.linspace(0, 0.95, 200)
     bank = decays[:, None] ** offsets**2
     reached = (bank[:, 1:] * bank[:, :-1]).sum(1) / (bank**2).sum(1)
-    taps = np.interp(correlation, reached, decays) ** offsets**2
+    taps = (np.interp(correlation, reached, decays) ** offsets**2).round(6)  # no slow denormals
     return tuple(taps / np.linalg.norm(taps))
 
 

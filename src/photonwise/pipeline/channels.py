@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from photonwise.methods import Method
-from photonwise.physics.blur import Grid
+from photonwise.physics.blur import Blur, Grid
 from photonwise.physics.measurement import Measurement
 from photonwise.physics.noise import Noise
 from photonwise.pipeline.exclusion import Screened, screen
@@ -59,10 +59,9 @@ class Group:
         grid = Grid.around(
             counts.shape[2:], kernels, self.method.margin, self.method.grid_multiple()
         )
+        blur = Blur.of(kernels, grid.shape, device)
         levels = [channel.level for channel in self.channels]
-        return Measurement.of(
-            counts.to(device), valid.to(device), kernels, self.noises, levels, grid
-        )
+        return Measurement.of(counts.to(device), valid.to(device), blur, self.noises, levels, grid)
 
     def choosing(self, sample: np.ndarray, device: torch.device) -> Job[Method]:
         """The method with its automatic settings chosen on `sample`."""

@@ -22,6 +22,7 @@ class Fit:
 
     misfit: float  # the mean squared residual
     structure: float  # how much of it survives smoothing, relative to noise
+    explains: bool
     verdict: str
 
 
@@ -37,19 +38,20 @@ def judge(residual: Any, axes: str, noise: Noise | tuple[Noise, ...] | None) -> 
     misfit, structure = max(misfits), max(structures)
     # Small images stray further by chance.
     slack = 12 / np.sqrt(max(1, np.count_nonzero(sample[:, 0])))
-    if structure > MOST_STRUCTURE + slack:
+    patterned, too_large = structure > MOST_STRUCTURE + slack, misfit > MOST_MISFIT + slack
+    if patterned:
         verdict = (
             f"The result does not explain the data: the residual has {structure:.1f} times the "
             "structure of noise; check that the PSF is not too wide, or lower the strength."
         )
-    elif misfit > MOST_MISFIT + slack:
+    elif too_large:
         verdict = (
             f"The result does not explain the data: the residual's variance is {misfit:.1f} times "
             "the noise's; check the noise settings."
         )
     else:
         verdict = f"The result explains the data to within the noise (misfit {misfit:.2f})."
-    return Fit(misfit, structure, verdict)
+    return Fit(misfit, structure, not (patterned or too_large), verdict)
 
 
 def _measure(residual: np.ndarray, noise: Noise) -> tuple[float, float]:

@@ -1,0 +1,64 @@
+"""A small network around the real physics."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Literal, Self, cast
+
+from pydantic import Field, InstanceOf
+from torch import Tensor
+
+from photonwise.errors import InputError
+from photonwise.methods.base import Method, decided
+from photonwise.networks.ladder import climb, ladder_steps
+from photonwise.networks.model import Model, PriorArchitecture, model_for, shipped
+from photonwise.networks.prior import PriorNetwork
+from photonwise.physics.measurement import Measurement
+from photonwise.settings import AUTO, Auto, setting
+
+
+class LearnedPrior(Method):
+    """Richardson-Lucy, with a trained network that chooses how far to trust it at each pixel.
+
+    The network was trained to be best at strength 1, so there is nothing to search for. Other
+    strengths overstate or understate the noise to it.
+    """
+
+    name: Literal["learned-prior"] = "learned-prior"
+    iterations: Annotated[int, Field(ge=5, le=1000)] | Auto = setting(
+        AUTO, "Richardson-Lucy steps before the network; more light needs more.", unit="steps"
+    )
+    model: Path | InstanceOf[Model] | None = setting(None, "A fine-tuned model.")
+
+    def trained(self, dimensions: int) -> Model:
+        """The model for images of so many spatial dimensions."""
+        if self.model is None:
+            return shipped(f"learned-prior-{dimensions}d")
+        model = model_for(self.name, self.model)
+        if cast(PriorArchitecture, model.architecture).dimensions != dimensions:
+            raise InputError(
+                f"This model is not for {dimensions}-D restoration; "
+                f"choose one that was trained with a {dimensions}-D PSF."
+            )
+        return model
+
+    def candidates(self, sample: Measurement) -> Sequence[Self]:
+        return [self.filled(iterations=ladder_steps(sample))]
+
+    def estimates(self, data: Measurement) -> Iterator[Tensor]:
+        network = cast(PriorNetwork, self.trained(data.dimensions).module)
+        if data.counts.device.type != "cpu":  # the shipped module is shared, so it stays put
+            network = copy.deepcopy(network).to(data.counts.device)
+        steps, rungs = decided(self.iterations), list[Tensor]()
+        yield from climb(data, steps, rungs)
+        yield network.refine(data, rungs, data.level.new_tensor(steps), self.strength**0.5)
+
+    @property
+    def steps(self) -> int:
+        return decided(self.iterations) + 1
+
+    def finish(self, data: Measurement, last: Tensor) -> Tensor:
+        return last
+
+    def context(self) -> int:
+        return 24

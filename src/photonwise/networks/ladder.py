@@ -1,0 +1,57 @@
+"""The ladder: classical estimates from very smooth to too sharp, for a network to choose among."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from torch import Tensor
+
+from photonwise.physics.blur import Blur
+from photonwise.physics.filters import smooth
+from photonwise.physics.measurement import Measurement
+from photonwise.physics.richardson_lucy import richardson_lucy, smooth_start
+
+RUNGS = 7  # two smoothed, and five of Richardson-Lucy
+FEWEST_STEPS, MOST_STEPS = 9, 200
+
+
+def noise_gain(data: Measurement) -> Tensor:
+    """The share of white noise's variance that survives the blur: `sum(psf**2)`."""
+    assert isinstance(data.blur, Blur)
+    if data.blur.transfer is None:
+        return data.level.new_ones(data.level.shape)
+    power = data.blur.transfer.abs().square()
+    space = tuple(range(2, power.ndim))
+    # All but the first column of a real transform stand for two frequencies.
+    total = 2 * power.sum(space, keepdim=True) - power[..., :1].sum(space, keepdim=True)
+    return total / float(np.prod(data.grid.shape))
+
+
+def ladder_steps(data: Measurement) -> int:
+    """Enough steps to pass the best stopping point, which grows with the light and the blur."""
+    if _unblurred(data):
+        return FEWEST_STEPS
+    contrast = data.level / data.typical_deviation
+    # Read noise shortens each step, as it is in the denominator.
+    slowness = (1 + data.noise.read_variance / data.level).sqrt()
+    steps = float((contrast * slowness * noise_gain(data) ** -0.25).max()) * data.dimensions / 2
+    return int(np.clip(round(steps), FEWEST_STEPS, MOST_STEPS))
+
+
+def climb(data: Measurement, steps: int, rungs: list[Tensor]) -> Iterator[Tensor]:
+    """Yield the estimate after each of `steps` steps, adding those that are kept to `rungs`."""
+    start = smooth_start(data)
+    rungs += [smooth(start, 4.0), start]
+    if _unblurred(data):  # Richardson-Lucy would return the data at its first step
+        rungs += [smooth(data.counts, sigma).clamp_(min=0) for sigma in (1.8, 1.2, 0.8, 0.55)]
+        rungs.append(data.counts)
+        yield from [rungs[-3]] * steps
+        return
+    kept = np.geomspace(1, steps, RUNGS - 2).round().tolist()
+    for step, estimate in enumerate(islice(richardson_lucy(data, start), steps), start=1):
+        rungs += [estimate] * kept.count(step)
+        yield estimate
+
+
+def _unblurred(data: Measurement) -> bool:
+    return isinstance(data.blur, Blur) and data.blur.transfer is None
