@@ -8,6 +8,9 @@ contributions:
     - id: photonwise.restore
       title: Restore an image
       python_name: photonwise.gui.restore.widget:RestoreWidget
+    - id: photonwise.train
+      title: Train a method on a folder
+      python_name: photonwise.gui.train.widget:TrainWidget
     - id: photonwise.compare
       title: Compare methods
       python_name: photonwise.gui.compare.widget:CompareWidget
@@ -73,6 +76,9 @@ contributions:
       tabify: true
     - command: photonwise.psf
       display_name: PSF
+      tabify: true
+    - command: photonwise.train
+      display_name: Train
       tabify: true
   sample_data:
     - command: photonwise.filaments_degraded

@@ -42,8 +42,15 @@ class Status(QWidget):
             widget.hide()
         self.cancel.clicked.connect(runner.cancel)
         runner.busy_changed.connect(self._set_busy)
-        runner.progressed.connect(self._advance)
+        runner.progressed.connect(self.advance)
         runner.failed.connect(self.complain)
+
+    def stop_with(self, action: Callable[[], object], tooltip: str) -> None:
+        """Replace Cancel, which drops the job's result, by a Stop that calls `action`."""
+        self.cancel.clicked.disconnect()
+        self.cancel.clicked.connect(lambda: action())
+        self.cancel.setText("Stop")
+        self.cancel.setToolTip(tooltip)
 
     def say(self, *lines: str) -> None:
         self.message.setStyleSheet("")
@@ -57,9 +64,9 @@ class Status(QWidget):
         self._running.setVisible(busy)
         if busy:
             self.say()
-            self._advance(Progress("Starting", 0, 1))
+            self.advance(Progress("Starting", 0, 1))
 
-    def _advance(self, report: object) -> None:
+    def advance(self, report: object) -> None:
         if isinstance(report, Progress):
             self.bar.setRange(0, max(report.total, 1))
             self.bar.setValue(report.done)

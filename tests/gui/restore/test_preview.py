@@ -11,6 +11,7 @@ import photonwise as pw
 from photonwise.gui.restore import previewing
 from photonwise.gui.restore.widget import RestoreWidget
 from photonwise.gui.simulate import SimulateWidget
+from photonwise.gui.train.widget import TrainWidget
 
 
 @pytest.fixture
@@ -147,7 +148,7 @@ def test_twenty_openings_leak_nothing(model, shot, recipe, qtbot):
 
     def open_and_close(times):
         for _ in range(times):
-            docks = [kind(model) for kind in (RestoreWidget, SimulateWidget)]
+            docks = [kind(model) for kind in (RestoreWidget, SimulateWidget, TrainWidget)]
             for dock in docks:
                 dock.setParent(window)
             docks[0].assign(recipe)

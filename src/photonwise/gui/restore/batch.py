@@ -47,8 +47,7 @@ class BatchSection:
         self.runner.start(work, self._show)
 
     def _show(self, report: BatchReport) -> None:
-        failures = (f"{name}: {reason}" for name, reason in report.failed.items())
-        self.status.say(report.summary, *failures, *report.notes)
+        self.status.say(report.summary, *report.failures, *report.notes)
 
 
 def _restoring(

@@ -1,0 +1,1 @@
+"""The Train widget, in `widget`, and its parts."""
