@@ -74,13 +74,17 @@ def _method(arguments: argparse.Namespace, present: Method) -> Method:
         from photonwise.networks.model import Model
 
         name = Model.load(typed["model"]).method
+    method = method_named(name, arguments.paper, typed)
+    return present.replace(**typed) if name == present.name and not arguments.paper else method
+
+
+def method_named(name: str, paper: bool, typed: dict[str, Any]) -> Method:
+    """The method `name`, or its published form, with these settings."""
     kind: Any = METHODS[name]
     for key in typed.keys() - kind.model_fields.keys():
         takers = ", ".join(other for other in METHODS if key in METHODS[other].model_fields)
         raise InputError(f"{flag(key)} is no setting of {name}; it needs --method {takers}.")
-    if arguments.paper and not hasattr(kind, "paper"):
+    if paper and not hasattr(kind, "paper"):
         papers = ", ".join(other for other in METHODS if hasattr(METHODS[other], "paper"))
         raise InputError(f"--paper needs --method {papers}.")
-    if arguments.paper:
-        return kind.paper(**typed)
-    return present.replace(**typed) if name == present.name else kind(**typed)
+    return kind.paper(**typed) if paper else kind(**typed)

@@ -17,6 +17,7 @@ from photonwise.pipeline.order import Order
 from photonwise.pipeline.parts import as_part
 from photonwise.pipeline.pooling import (
     MOST_IMAGES,
+    Sample,
     pieces_of,
     planning_with,
     pooled,

@@ -84,15 +84,14 @@ def save_result(result: Result, path: str | os.PathLike[str], **settings: Any) -
 
 
 class _Judge:
-    """Takes the residual tile by tile, passes it on if it is wanted, and keeps the worst fit."""
+    """Takes the residual tile by tile, judges it, and passes it on if it is wanted."""
 
     def __init__(self, plan: Plan, target: Any) -> None:
         self._plan, self._target = plan, target
-        self.worst = Fit(0, 0, "")
+        self.fits: list[Fit] = []
 
     def __setitem__(self, region: Any, residual: Any) -> None:
-        fit = judge(residual, self._plan.image.axes, self._plan.recipe.noise)
-        self.worst = max(fit, self.worst, key=lambda each: each.misfit + each.structure)
+        self.fits.append(judge(residual, self._plan.image.axes, self._plan.recipe.noise))
         if self._target is not None:
             self._target[region] = residual
 
@@ -106,7 +105,7 @@ def exporting(
     device: Any = None,
     annotations: Mapping[str, str] | None = None,
 ) -> Job[tuple[Fit, list[str]]]:
-    """Restore the plan's image into files, a tile at a time. Return the fit and any notes."""
+    """Restore the plan's image into files, tile by tile. Return the worst fit and any notes."""
     text, canvases = recipe_as_text(plan.recipe), {}
     with ExitStack() as files:
         for name, file in reversed(output.files(path).items()):
@@ -115,4 +114,5 @@ def exporting(
             canvases[name] = files.enter_context(canvas)
         residual = _Judge(plan, canvases.get("residual"))
         tally = yield from streaming(plan, canvases | {"residual": residual}, tile, device)
-    return residual.worst, [*tally.notes, *canvases["image"].notes]
+    worst = max(residual.fits, key=lambda fit: (not fit.explains, fit.misfit))
+    return worst, [*tally.notes, *canvases["image"].notes]

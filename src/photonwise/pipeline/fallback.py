@@ -1,6 +1,6 @@
 """When memory runs out: fewer frames, then smaller tiles, then the CPU."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import torch
@@ -52,12 +52,13 @@ def running_within_memory(
 def _joining(
     plan: Plan, block: np.ndarray, mask: np.ndarray | None, pieces: list[Tile], setbacks: Setbacks
 ) -> Job[Maps]:
-    maps = Maps(*np.zeros((3, *block.shape), np.float32))
+    names = [entry.name for entry in fields(Maps) if entry.type is np.ndarray]
+    maps = Maps(*np.zeros((len(names), *block.shape), np.float32))
     for index, piece in enumerate(pieces):
         part_mask = None if mask is None else mask[piece.outer]
         job = running_within_memory(plan, block[piece.outer], part_mask, setbacks)
         part = yield from as_part(job, "Restoring in smaller tiles", index, len(pieces))
-        for name in ("image", "weights", "residual"):
+        for name in names:
             getattr(maps, name)[piece.inner] = getattr(part, name)[piece.crop]
         maps.excluded.update(part.excluded)
     return maps

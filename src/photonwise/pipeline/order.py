@@ -84,7 +84,7 @@ class Order:
             device=self.device,
             annotations={STAMP: self._stamp(item)},
         )
-        return notes + more + [fit.verdict] * ("not explain" in fit.verdict)
+        return notes + more + [fit.verdict] * (not fit.explains)
 
     def on_worker(self, item: Item) -> list[str]:
         with alone():

@@ -88,19 +88,21 @@ def _frames(samples: list[Sample]) -> np.ndarray:
 
 
 def _from_one_detector(samples: list[Sample]) -> list[Sample]:
-    """The largest set of samples that one noise explains: that of all, or of one of them."""
+    """All samples if one noise fits them closely; else the most that share the noise of one."""
     own = [_reports(pieces) for _, pieces in samples]
-    sets = [
-        [
+
+    def sharing(theirs: list[NoiseReport], factor: float) -> list[Sample]:
+        noises = [report.noise for report in theirs]
+        return [
             sample
             for sample, reports in zip(samples, own, strict=True)
-            if all(
-                _within(_ratio(a, b.noise), SUSPECT) for a, b in zip(reports, theirs, strict=True)
-            )
+            if all(_within(ratio, factor) for ratio in map(_ratio, reports, noises))
         ]
-        for theirs in (_reports(_frames(samples)), *own)
-    ]
-    return max(sets, key=len) or samples
+
+    # A fit to two detectors lies between them, so it has to be the closer by half.
+    if len(sharing(_reports(_frames(samples)), math.sqrt(SUSPECT))) == len(samples):
+        return samples
+    return max((sharing(reports, SUSPECT) for reports in own), key=len) or samples
 
 
 def _reports(pieces: np.ndarray) -> list[NoiseReport]:
