@@ -10,10 +10,11 @@ import numpy as np
 from photonwise.errors import InputError
 from photonwise.methods import DEFAULT
 from photonwise.physics.noise import Noise
-from photonwise.pipeline.compare import Trial, as_candidate
+from photonwise.pipeline.compare import as_candidate
 from photonwise.pipeline.comparison import Comparison
 from photonwise.pipeline.plan import planning
 from photonwise.pipeline.recipe import Recipe
+from photonwise.pipeline.trial import Trial
 from photonwise.progress import Job, finish
 from photonwise.settings import Declaration, declarations
 

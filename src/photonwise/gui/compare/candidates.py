@@ -27,6 +27,7 @@ class Candidates(QListWidget):
         self.setWrapping(True)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.setSpacing(3)
         self.setFixedHeight(62)
         # The default, beside the first few that it is meant to improve on.
         usual = [DEFAULT, *list(METHODS)[:3]]

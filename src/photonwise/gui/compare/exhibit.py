@@ -68,7 +68,7 @@ class Exhibit:
             name: self.add(data, f"{name} weights", {"role": "weights", "axes": axes}, **grey)
             for name, data in findings.weights.items()
         }
-        self.weights[TEXTBOOK].colorbar.visible = True
+        self.weights[TEXTBOOK].colorbar.update({"visible": True, "size": (10, 70), "font_size": 8})
         for layers in (self.images, self.weights):
             link_layers(layers.values(), ("contrast_limits", "gamma", "colormap"))
 
@@ -96,6 +96,14 @@ class Exhibit:
         ]
         whole = [(image, weights) for image, weights in pairs if weights is not None]
         return [[layer] for line in zip(*whole, strict=True) for layer in line]
+
+    def show_only(self, shown: Layer | None) -> None:
+        """Hide all but `shown`, and bring that to the top with its name."""
+        for layer in self._made:
+            layer.visible = layer.name_overlay.visible = layer is shown
+        if shown is not None:
+            layers = self.viewer.layers
+            layers.move(layers.index(shown), len(layers))
 
     def remove(self) -> None:
         for layer in reversed(list(self._made)):

@@ -25,14 +25,14 @@ class Table(QTableWidget):
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setStyleSheet("QHeaderView::section { padding: 1px; font-size: 8pt; }")
-        if side := self.verticalHeader():
+        if (side := self.verticalHeader()) is not None:
             side.hide()
             side.setDefaultSectionSize(ROW_HEIGHT)
 
     def show_figures(self, comparison: Comparison) -> None:
         """Best first, until a heading is clicked."""
         rows, header = comparison.rows(), self.horizontalHeader()
-        assert header
+        assert header is not None
         self.setSortingEnabled(False)  # or rows would move while they are being filled
         self.setColumnCount(len(comparison.columns))
         self.setRowCount(len(rows))

@@ -40,7 +40,7 @@ class CompareWidget(Dock):
 
         self.table.cellDoubleClicked.connect(self._adopt_row)
         self.sweep.adopted.connect(self._adopt_point)
-        self.sweep.about_to_show.connect(self.views.leave_grid)
+        self.sweep.about_to_show.connect(self.views.step_aside)
         self.sweep.runner.busy_changed.connect(self._show_sweep)
 
     def _compare(self) -> None:
@@ -72,7 +72,7 @@ class CompareWidget(Dock):
         self.sweep.status.say("Restore now has the settings of this point.")
 
     def _adopt(self, recipe: Recipe) -> None:
-        window = self.viewer.window  # type: ignore[attr-defined]
+        window = self.viewer.window
         restore = window.add_plugin_dock_widget("photonwise", "Restore", tabify=True)[1]
         if (layer := self.subject.inputs.image.value) is not None:
             restore.inputs.image.choose(layer)
