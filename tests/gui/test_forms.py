@@ -6,6 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
+from qtpy.QtCore import QPoint, QPointF, Qt
+from qtpy.QtGui import QWheelEvent
+from qtpy.QtWidgets import QComboBox, QSlider
 
 from photonwise import InputError, Noise
 from photonwise.errors import explain
@@ -93,6 +96,18 @@ def test_sliders_span_valid_values(name, ends):
     form.fields[name].slider.value = 0
     form.fields[name].slider.value = SLIDER_STEPS
     assert seen == ends
+
+
+def test_the_wheel_changes_no_setting(qapp):
+    form = Form(Knobs, sliders=True)
+    for control in (*form.findChildren(QSlider), *form.findChildren(QComboBox)):
+        for turn in (120, 120, -120):
+            at, flags = QPointF(5, 5), (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
+            phase = Qt.ScrollPhase.NoScrollPhase
+            qapp.sendEvent(
+                control, QWheelEvent(at, at, QPoint(), QPoint(0, turn), *flags, phase, False)
+            )
+    assert form.value == Knobs()
 
 
 def test_assigning_is_not_an_edit(qtbot):

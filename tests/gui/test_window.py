@@ -1,5 +1,6 @@
 """The plugin in a real napari window, opened from its menus."""
 
+import napari
 import numpy as np
 import tifffile
 from qtpy.QtCore import Qt
@@ -7,7 +8,7 @@ from qtpy.QtWidgets import QAbstractButton, QComboBox, QLineEdit
 
 import photonwise as pw
 from photonwise.cli import main
-from photonwise.gui.launch import widget_names
+from photonwise.gui.launch import open_window, widget_names
 from photonwise.gui.parts import Fold
 
 
@@ -81,6 +82,20 @@ def test_docks_fit_and_explain_themselves_in_both_themes(viewer, qtbot):
         for kind in (QAbstractButton, QComboBox, QLineEdit):
             for control in dock.findChildren(kind):
                 assert tooltip(control) or not control.isVisibleTo(dock), (type(dock), control)
+
+
+def test_the_opening_sample_needs_no_typing_and_makes_way_for_a_file(
+    viewer, monkeypatch, qtbot, tmp_path
+):
+    monkeypatch.setattr(napari, "Viewer", lambda **_: viewer)
+    restore = open_window().window.dock_widgets["Restore (photonwise)"]
+    recipe = restore.request().recipe()
+    assert recipe.psf and recipe.noise and restore.inputs.reference.value
+    tifffile.imwrite(tmp_path / "mine.tif", np.eye(40))
+    opened = viewer.open(tmp_path / "mine.tif", plugin="photonwise")
+    qtbot.waitUntil(lambda: list(viewer.layers) == opened)
+    recipe = restore.request().recipe()
+    assert (restore.inputs.layers, recipe.psf, recipe.noise) == (opened, None, None)
 
 
 def tooltip(widget):

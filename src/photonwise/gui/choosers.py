@@ -64,8 +64,8 @@ class LayerChooser(Choice):
         self._fixed: list[tuple[str, Any]] = [(nothing, None)] if nothing else []
         events = self._layers.events
         for event in (events.inserted, events.removed, events.renamed):
-            dock.listen(event, self._refresh)
-        self._refresh()
+            dock.listen(event, self.refresh)
+        self.refresh()
 
     def required(self) -> Any:
         """The chosen layer."""
@@ -76,9 +76,9 @@ class LayerChooser(Choice):
     def put_first(self, entries: list[tuple[str, Any]]) -> None:
         """Offer `entries`, which are not layers, ahead of the layers."""
         self._fixed = entries
-        self._refresh()
+        self.refresh()
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         layers = [(layer.name, layer) for layer in self._layers if self._accepts(layer)]
         self.offer(self._fixed + layers)
 
@@ -107,7 +107,7 @@ class ImageChooser(LayerChooser):
         other.changed.connect(check)
 
     def _inserted(self, event: Any) -> None:
-        self._refresh()
+        self.refresh()
         self._consider(event.value)
 
     def _consider(self, layer: Layer) -> None:
@@ -174,6 +174,12 @@ class PsfChooser(QWidget):
         if psf is not None:
             self.assign(psf, "From the image")
             self._followed = True
+
+    def take(self, layer: Layer) -> None:
+        """Choose `layer` if the PSF widget made it."""
+        if facts(layer).get("role") == "psf":
+            self.menu.refresh()
+            self.menu.choose(layer)
 
     def _chosen(self) -> None:
         self._followed = False

@@ -1,7 +1,13 @@
 """Opens napari with the plugin docked and a sample loaded."""
 
+from functools import partial
+from typing import Any
+
 import napari
+from napari.layers import Layer
+from napari.viewer import ViewerModel
 from npe2 import PluginManifest
+from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QApplication
 
 from photonwise.gui.samples import default_sample
@@ -17,7 +23,8 @@ def open_window() -> napari.Viewer:
     """The window, with every widget as a tab and Restore in front."""
     viewer = napari.Viewer(title="photonwise")
     for data, options, kind in default_sample():
-        viewer.add_layer(napari.layers.Layer.create(data, options, kind))
+        viewer.add_layer(Layer.create(data, options, kind))
+    _make_way_for_files(viewer)
     docks = {
         name: viewer.window.add_plugin_dock_widget("photonwise", name, tabify=True)[0]
         for name in widget_names()
@@ -28,6 +35,28 @@ def open_window() -> napari.Viewer:
     QApplication.processEvents()  # the canvas must have its size before the view is fitted to it
     viewer.fit_to_view()
     return viewer
+
+
+def _make_way_for_files(viewer: ViewerModel) -> None:
+    """Show the first image that is opened, which the sample would otherwise cover or dwarf."""
+    sample = [layer.unique_id for layer in viewer.layers]
+
+    def make_way(earlier: list[Layer], opened: Layer) -> None:
+        untouched = [layer.unique_id for layer in earlier] == sample
+        viewer.canvas.grid.enabled = False
+        for layer in earlier:
+            layer.visible = False
+            if untouched:  # the sample can be opened again; what was made from it cannot
+                viewer.layers.remove(layer)
+        viewer.fit_to_view(layers=[opened])
+
+    def inserted(event: Any) -> None:
+        if event.value.source.path or event.value.source.sample:
+            viewer.layers.events.inserted.disconnect(inserted)
+            earlier = [layer for layer in viewer.layers if layer is not event.value]
+            QTimer.singleShot(0, partial(make_way, earlier, event.value))
+
+    viewer.layers.events.inserted.connect(inserted)
 
 
 def launch() -> None:

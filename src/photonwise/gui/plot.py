@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph
 from qtpy.QtCore import QEvent
+from qtpy.QtGui import QPalette
 
 # Okabe and Ito's colours: told apart by colour-blind eyes, on dark and on light.
 COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#999999")
@@ -34,6 +35,7 @@ class Plot(pyqtgraph.PlotWidget):
         self.setLabels(bottom=x_label, left=y_label)
         for side in ("bottom", "left"):
             self.getAxis(side).enableAutoSIPrefix(False)
+        self.getAxis("left").setWidth(68)
         self.legend = self.addLegend(offset=(4, 2) if rising else (-4, 2), verSpacing=-6)
 
     def draw(
@@ -60,7 +62,10 @@ class Plot(pyqtgraph.PlotWidget):
         # napari's style sheet reaches the palette, but pyqtgraph does not paint with that.
         if event.type() == QEvent.Type.PaletteChange and "legend" in vars(self):
             colour = self.palette().color(self.foregroundRole())
+            self.setBackground(self.palette().color(QPalette.ColorRole.Window))
             self.legend.setLabelTextColor(colour)
+            for _, label in self.legend.items:
+                label.setText(label.text)  # a new colour shows only once the text is set again
             for side in ("bottom", "left"):
                 self.getAxis(side).setPen(colour)
                 self.getAxis(side).setTextPen(colour)

@@ -12,6 +12,7 @@ from photonwise.gui.restore import previewing
 from photonwise.gui.restore.widget import RestoreWidget
 from photonwise.gui.simulate import SimulateWidget
 from photonwise.gui.train.widget import TrainWidget
+from photonwise.methods import METHODS
 
 
 @pytest.fixture
@@ -66,6 +67,33 @@ def test_a_drawn_rectangle_is_previewed_in_colour(model, restore, picture, shot,
     model.layers["preview region"].add_rectangles([[20, 30], [50, 70]])
     region = assert_matches(picture(), layer, pw.restore(colours, recipe=recipe).image)
     assert region == (slice(20, 51), slice(30, 71))
+    model.layers["preview region"].add_rectangles([[0, 0], [9, 19]])
+    assert picture().data.shape == (10, 20, 3)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_previews_what_its_full_run_gives(model, restore, picture, shot, method):
+    layer = model.add_image(np.tile(shot.image[:48], (1, 3)))
+    restore.method.choose(method)
+    restore.method.defaults.click()
+    restore.preview.region.choose(model.add_shapes([[10, 150], [40, 190]]))
+    restore.preview.switch.click()
+    assert_matches(
+        picture(), layer, pw.restore(layer.data, recipe=restore.request().recipe()).image
+    )
+
+
+def test_new_pixels_or_a_painted_mask_are_previewed(model, restore, picture, shot, recipe):
+    layer = model.add_image(shot.image)
+    labels = model.add_labels(np.zeros(shot.image.shape, int))
+    restore.inputs.mask.choose(labels)
+    restore.preview.switch.click()
+    picture()
+    layer.data = shot.image[::-1]
+    assert_matches(picture(), layer, pw.restore(layer.data, recipe=recipe).image)
+    labels.paint((40, 40), 1)
+    full = pw.restore(layer.data, recipe=recipe, mask=labels.data == 0)
+    assert_matches(picture(), layer, full.image)
 
 
 def test_a_plane_of_a_stack_sees_the_planes_around_it(model, restore, picture, shot):

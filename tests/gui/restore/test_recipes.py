@@ -26,6 +26,23 @@ def test_a_results_recipe_is_saved_loaded_and_gives_the_same_pixels(
     assert_array_equal(made()[0].data, made()[1].data)
 
 
+def test_a_saved_result_holds_its_pixels_scale_and_recipe(
+    model, restore, press, settle, made, shot, tmp_path, monkeypatch
+):
+    path = tmp_path / "result.ome.tif"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    channels = np.stack([shot.image, shot.image[::-1]])
+    model.add_image(channels, channel_axis=0, scale=(0.2, 0.2), units=("um", "um"))
+    assert restore.run.text() == "Restore 2 channels"
+    press()
+    restore.save.click()
+    assert settle(restore) == f"Saved {path}."
+    saved = pw.read(path)
+    assert saved.spacing == {"Y": 0.2, "X": 0.2}
+    assert_array_equal(saved.data, [layer.data for layer in made()])
+    assert_array_equal(saved.data, pw.restore(channels, recipe=pw.load_recipe(path)).image)
+
+
 def test_an_edit_applies_to_the_method_of_every_channel(restore):
     methods = tuple(pw.methods.RichardsonLucy(iterations=n) for n in (4, 9))
     restore.method.assign(methods)

@@ -50,6 +50,13 @@ def test_what_a_sample_carries_is_not_applied_to_the_next_image(model, restore, 
     assert (recipe.psf, recipe.noise) == (None, None)
 
 
+def test_a_psf_that_was_just_made_is_chosen(model, restore, shot):
+    image, made_psf = model.add_image(shot.image), pw.psf.Airy(4)
+    stated = {"photonwise": {"role": "psf", "psf": made_psf}}
+    model.add_image(made_psf.kernel().values, metadata=stated)
+    assert (restore.inputs.image.value, restore.psf.value) == (image, made_psf)
+
+
 @pytest.mark.parametrize("kind", ["placed", "rgba", "multiscale", "dask"])
 def test_results_lie_exactly_on_the_layer(model, press, made, shot, recipe, kind):
     pixels = np.dstack([shot.image] * 3) if kind == "rgba" else shot.image

@@ -61,15 +61,27 @@ def add_result(viewer: ViewerModel, inputs: Inputs, result: Result) -> Layer:
     return layer
 
 
-def side_by_side(viewer: ViewerModel, grid: Grid) -> None:
-    """Each reconstruction next to its weights, after the input and the newest residual."""
+def _made(viewer: ViewerModel) -> tuple[dict[tuple[Run, str], list[Layer]], list[Run]]:
+    """The layers of each run and role, and the runs from oldest to newest."""
     made: dict[tuple[Run, str], list[Layer]] = {}
     for layer in viewer.layers:
         if run := facts(layer).get("run"):
             made.setdefault((run, facts(layer)["role"]), []).append(layer)
     runs = sorted({run for run, role in made if role == "restored"}, key=lambda run: run.number)
     if not runs:
-        raise InputError("There is nothing to set side by side; press Restore first.")
+        raise InputError("There is no result; press Restore first.")
+    return made, runs
+
+
+def newest_result(viewer: ViewerModel) -> list[Layer]:
+    """The last reconstruction, as a layer for each channel."""
+    made, runs = _made(viewer)
+    return made[runs[-1], "restored"]
+
+
+def side_by_side(viewer: ViewerModel, grid: Grid) -> None:
+    """Each reconstruction next to its weights, after the input and the newest residual."""
+    made, runs = _made(viewer)
     newest = runs[-1]
     runs = [run for run in runs if run.sources == newest.sources][-MOST_RESULTS:]
     inputs = [layer for layer in viewer.layers if layer.unique_id in newest.sources]

@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from napari.viewer import ViewerModel
+from qtpy.QtWidgets import QFileDialog
 
 from photonwise.gui.choosers import PsfChooser
 from photonwise.gui.dock import Dock
 from photonwise.gui.forms import Form
 from photonwise.gui.grid import Grid
-from photonwise.gui.layers import facts
-from photonwise.gui.parts import Fold, column
+from photonwise.gui.parts import Fold, column, row
 from photonwise.gui.plot import Plot
 from photonwise.gui.restore.batch import BatchSection
 from photonwise.gui.restore.inputs import Inputs, InputSection
@@ -20,7 +20,8 @@ from photonwise.gui.restore.noise import NoiseSection
 from photonwise.gui.restore.preview import Preview
 from photonwise.gui.restore.recipes import RecipeSection
 from photonwise.gui.restore.request import Outcome, Request
-from photonwise.gui.restore.results import add_result, method_name, side_by_side
+from photonwise.gui.restore.results import add_result, method_name, newest_result, side_by_side
+from photonwise.gui.writer import write_layers
 from photonwise.physics.psf import PSF
 from photonwise.pipeline.recipe import Recipe
 from photonwise.progress import Progress
@@ -46,8 +47,12 @@ class RestoreWidget(Dock):
             "Show the input and its results beside their weights; press again to go back.",
             self._arrange,
         )
-        self.side_by_side.hide()
-        self.convergence = Plot("step", "misfit (1 is noise)", log_y=True)
+        self.save = self.button(
+            "Save result…", "Write the newest result, with its recipe inside.", self._save
+        )
+        self._afterwards = row(self.side_by_side, self.save)
+        self._afterwards.hide()
+        self.convergence = Plot("step", "misfit (1 is noise)")
         self._misfits: dict[int, float] = {}
         self._grid = Grid(self.viewer)
         self.folds = {
@@ -62,7 +67,7 @@ class RestoreWidget(Dock):
             "recipe": Fold("Recipe", self.recipes.widget),
             "batch": Fold("Whole folder", self.batch.widget),
         }
-        self.add(self.inputs.main, self.psf, self.run, self.status, self.side_by_side)
+        self.add(self.inputs.main, self.psf, self.run, self.status, self._afterwards)
         self.add(*self.folds.values(), self.convergence)
         self.convergence.hide()
 
@@ -74,8 +79,11 @@ class RestoreWidget(Dock):
             source.changed.connect(self.preview.start_over)
         self.noise.changed.connect(self._forget_level)
         self.method.changed.connect(self.preview.update)
-        self.listen(self.viewer.layers.selection.events.active, self._selected)
+        self.runner.busy_changed.connect(self.save.setDisabled)  # saving would end the job
+        self.listen(self.viewer.layers.events, self._layer_changed)
         self.inputs.follow()
+        for layer in self.viewer.layers:
+            self.psf.take(layer)
 
     def request(self) -> Request:
         """A snapshot of every field."""
@@ -101,12 +109,15 @@ class RestoreWidget(Dock):
     def _follow(self) -> None:
         self.psf.follow(*self.inputs.layers)
         self.noise.follow(self.inputs.layers)
+        count = len(self.inputs.layers)
+        self.run.setText(f"Restore {count} channels" if count > 1 else "Restore")
         self._show_axes()
 
-    def _selected(self, event: Any) -> None:
-        """A PSF that has just been made is the one to use."""
-        if event.value is not None and facts(event.value).get("role") == "psf":
-            self.psf.menu.choose(event.value)
+    def _layer_changed(self, event: Any) -> None:
+        if event.type == "inserted":
+            self.psf.take(event.value)
+        elif event.type == "data" and event.sources[0] is self.psf.menu.value:
+            self.psf.changed.emit()
 
     def _show_axes(self) -> None:
         dimensions = None
@@ -137,7 +148,7 @@ class RestoreWidget(Dock):
         self.recipes.source.choose(add_result(self.viewer, inputs, result))
         if arranged:
             side_by_side(self.viewer, self._grid)
-        self.side_by_side.show()
+        self._afterwards.show()
         if (shown := self.inputs.image.value) and shown.unique_id == inputs.channels[
             inputs.chosen
         ].source:
@@ -148,7 +159,7 @@ class RestoreWidget(Dock):
                 f"{name}: PSNR {s.psnr:.2f} dB, SSIM {s.ssim:.3f}, RMSE {s.rmse_percent:.1f}%"
                 for name, s in outcome.scores.items()
             ),
-            *result.notes,
+            *(f"• {note}" for note in result.notes),
             "The result is in a temporary folder: save it before closing napari." * outcome.on_disk,
         )
 
@@ -157,6 +168,13 @@ class RestoreWidget(Dock):
             self._grid.hide()
         else:
             side_by_side(self.viewer, self._grid)
+
+    def _save(self) -> None:
+        layers = [layer.as_layer_data_tuple() for layer in newest_result(self.viewer)]
+        formats = "OME-TIFF (*.ome.tif);;OME-Zarr (*.ome.zarr)"
+        if name := QFileDialog.getSaveFileName(self, "Save", "restored.ome.tif", formats)[0]:
+            work = partial(write_layers, name, layers)
+            self.runner.start(work, lambda _: self.status.say(f"Saved {name}."))
 
 
 def _misfit(report: Progress) -> tuple[int, float] | None:
