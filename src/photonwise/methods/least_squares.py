@@ -113,11 +113,12 @@ class WeightedLeastSquares(Unrolled):
     def candidates(self, sample: Measurement) -> Sequence[Self]:
         # The published step is 1 / the largest weight, which is that of the darkest pixel.
         darkest = float(sample.counts.min()) if self.algorithm == "paper" else 0.0
-        return [method.filled(floor=max(1.0, darkest)) for method in super().candidates(sample)]
+        floor = max(darkest, float(self.template().log_floor.detach().exp()))
+        return [method.filled(floor=floor) for method in super().candidates(sample)]
 
     def solver(self, device: torch.device) -> UnrolledSolver:
         solver = super().solver(device)
-        solver.floor = decided(self.floor)
+        solver.log_floor.fill_(math.log(decided(self.floor)))
         return solver
 
 

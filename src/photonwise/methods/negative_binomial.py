@@ -15,9 +15,11 @@ from photonwise.priors.shrinkage import lp_threshold
 from photonwise.priors.wavelets import Wavelet, shrink_wavelets
 from photonwise.settings import AUTO, Auto, Positive, setting
 
-LEAST_MEAN = 0.01  # of the typical level; the likelihood's curvature has no bound at zero
-LEVEL_FACTOR = 0.7
-START = 1.5
+# The likelihood's curvature has no bound at zero, so the blurred estimate gets a floor, as a share
+# of the typical level. One step for the whole image needs a higher floor than local steps do.
+LEAST_MEAN = {"accelerated": 0.02, "paper": 0.1}
+LEVEL_FACTOR = 0.7  # coarser details are less sparse, and by default are shrunk less
+MOST_OVERSHOOT = 4.0
 
 
 class NegativeBinomialLp(Method):
@@ -47,7 +49,7 @@ class NegativeBinomialLp(Method):
     @classmethod
     def paper(cls, **settings: Any) -> Self:
         """The published algorithm: Barzilai-Borwein steps, thresholding, then clipping."""
-        preset = {"algorithm": "paper", "p": 0.5, "wavelet": "db2", "levels": 4, "iterations": 60}
+        preset = {"algorithm": "paper", "p": 0.5, "wavelet": "db2", "levels": 4, "iterations": 30}
         return cls(**{**preset, **settings})
 
     def candidates(self, sample: Measurement) -> Sequence[Self]:
@@ -55,7 +57,7 @@ class NegativeBinomialLp(Method):
 
     def estimates(self, data: Measurement) -> Iterator[Tensor]:
         tau = decided(self.tau) * self.strength
-        start = smooth(data.counts, START).clamp(min=0)
+        start = smooth(data.counts, 1.5).clamp(min=0)
         if self.algorithm == "paper":
             return self._barzilai_borwein(data, start, tau)
 
@@ -76,19 +78,25 @@ class NegativeBinomialLp(Method):
             return values.sum(tuple(range(2, values.ndim)), keepdim=True)
 
         blurred = data.blur.forward(x)
-        # The problem is not convex, so the step is kept between those that suit the darkest
-        # pixels and pixels several times brighter than is typical.
+        alpha = 1 / data.noise.variance(data.level)
+        # The true curvature can be negative, so its expected value stands in for it.
         least = 1 / data.noise.variance(4 * data.level)
         most = self.weights(data, torch.zeros_like(data.level))
-        alpha = 1 / data.noise.variance(data.level)
         for _ in range(self.iterations):
             weights = data.valid * self.weights(data, blurred)
             gradient = data.blur.adjoint(weights * (blurred - data.counts))
-            updated = self._prox(x - gradient / alpha, tau / alpha)
-            change = data.blur.forward(updated - x)
-            x, distance, blurred = updated, total((updated - x) ** 2), blurred + change
-            curvature = total(weights * change**2) / distance.clamp(min=1e-30)
-            alpha = curvature.clamp(least, most)
+            while True:
+                move = self._prox(x - gradient / alpha, tau / alpha) - x
+                change = data.blur.forward(move)
+                curvature = total(weights * change**2) / total(move**2).clamp(min=1e-30)
+                curvature = curvature.clamp(least, most)
+                # Dark pixels curve thousands of times more than bright ones. A step that was
+                # measured on the bright ones alone would throw them far off, and is taken again.
+                overshot = curvature > MOST_OVERSHOOT * alpha
+                if not overshot.any():
+                    break
+                alpha = torch.where(overshot, curvature, alpha)
+            x, blurred, alpha = x + move, blurred + change, curvature
             yield x
 
     def _prox(self, x: Tensor, weight: Tensor) -> Tensor:
@@ -107,7 +115,9 @@ class NegativeBinomialLp(Method):
         return last if self.algorithm == "paper" else super().finish(data, last)
 
     def weights(self, data: Measurement, blurred: Tensor) -> Tensor:
-        return super().weights(data, torch.maximum(blurred, LEAST_MEAN * data.level))
+        return super().weights(
+            data, torch.maximum(blurred, LEAST_MEAN[self.algorithm] * data.level)
+        )
 
     def grid_multiple(self) -> int:
         return 2**self.levels if self.basis == "wavelet" else 1

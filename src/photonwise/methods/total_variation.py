@@ -14,8 +14,7 @@ from photonwise.priors.proximal import local_steps, momentum
 from photonwise.settings import AUTO, Auto, Positive, setting
 
 LEAST_MEAN = 0.02  # of the typical level; the likelihood's curvature has no bound at zero
-KNEE = 0.05  # differences under this many noise deviations are penalised as their square
-ALPHA = 1.0
+KNEE = 0.1  # differences under this many noise deviations are penalised as their square
 REWEIGHT_EVERY = 5
 
 
@@ -31,21 +30,22 @@ class TotalVariation(Method):
     order: Literal["auto", "first", "second"] = setting(
         AUTO, "First keeps flat regions and edges; second keeps slopes, spots and filaments."
     )
-    iterations: Iterations = setting(50, "Gradient steps.", unit="steps")
+    iterations: Iterations = setting(40, "Gradient steps.", unit="steps")
 
     tuned: ClassVar = "lam"
     margin: ClassVar = 4
 
     def candidates(self, sample: Measurement) -> Sequence[Self]:
-        guesses = {"first": 0.15, "second": 0.15}
-        orders = guesses if self.order == AUTO else [self.order]
-        return [self.filled(order=order, lam=guesses[order]) for order in orders]
+        # Brighter images hold more detail above their noise, and want less of the prior.
+        contrast = float((sample.level / sample.typical_deviation).mean())
+        lam = min(1.0, 1.0 / contrast)
+        orders = ["second", "first"] if self.order == AUTO else [self.order]
+        return [self.filled(order=order, lam=lam) for order in orders]
 
     def estimates(self, data: Measurement) -> Iterator[Tensor]:
         order = 1 if self.order == "first" else 2
         x = point = smooth(data.counts, 1.5).clamp_(min=0)
         deviation = self.weights(data, smooth(x, 2.0)).rsqrt_()
-        deviation = deviation**ALPHA * data.typical_deviation ** (1 - ALPHA)
         penalty = decided(self.lam) * self.strength / deviation
         for axis in range(2, x.ndim):  # the differences are periodic; these would wrap around
             penalty.select(axis, 0).zero_()

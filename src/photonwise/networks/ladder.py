@@ -12,7 +12,7 @@ from photonwise.physics.measurement import Measurement
 from photonwise.physics.richardson_lucy import richardson_lucy, smooth_start
 
 RUNGS = 7  # two smoothed, and five of Richardson-Lucy
-FEWEST_STEPS, MOST_STEPS = 9, 200
+FEWEST_STEPS, MOST_STEPS = 9, 300
 
 
 def noise_gain(data: Measurement) -> Tensor:

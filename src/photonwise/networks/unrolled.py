@@ -69,7 +69,8 @@ class UnrolledSolver(nn.Module):
         self.iterations, self.accelerated = iterations, accelerated
         self.log_lambda = nn.Parameter(torch.tensor(0.4))
         self.log_gamma = nn.Parameter(torch.tensor(0.0))
-        self.floor = 1.0  # photons under 1/y
+        if weight_network == "reciprocal":
+            self.log_floor = nn.Parameter(torch.tensor(0.0))  # photons under 1/y
 
     @property
     def levels(self) -> int:
@@ -82,8 +83,10 @@ class UnrolledSolver(nn.Module):
             if self.weight_network == "uniform":
                 return torch.ones_like(data.counts)
             if self.accelerated:
-                return 1 / data.noise.variance(_neighbours(data.counts).clamp(min=self.floor))
-            return 1 / data.counts.clamp(min=self.floor)
+                return 1 / data.noise.variance(
+                    _neighbours(data.counts).clamp(min=self.log_floor.exp())
+                )
+            return 1 / data.counts.clamp(min=self.log_floor.exp())
         planes = network_input(data).movedim(1, -3)
         weights = self.weight_network(planes.flatten(end_dim=-4))
         return weights.reshape(planes.shape).movedim(-3, 1)
@@ -95,11 +98,11 @@ class UnrolledSolver(nn.Module):
         step = self.log_gamma.exp()
         penalty = self.log_lambda.exp() * data.typical_deviation
         if self.weight_network == "reciprocal":
-            penalty = penalty / data.noise.variance(data.level.clamp(min=self.floor))
+            penalty = penalty / data.noise.variance(data.level.clamp(min=self.log_floor.exp()))
         if self.accelerated:
             step = step * local_steps(weights, operator)
         elif self.weight_network == "reciprocal":
-            step = step * self.floor
+            step = step * self.log_floor.exp()
         weights, threshold = weights * data.valid, step * penalty
 
         def descend(x: Tensor) -> tuple[Tensor, Tensor]:

@@ -25,6 +25,12 @@ class WeightNetwork(nn.Module):
             nn.ReLU(),
             nn.ConvTranspose2d(16, channels, 3, stride=2, padding=1, output_padding=1),
         )
+        # Starting as linear interpolation spares training the removal of a checkerboard.
+        tent = torch.tensor([0.5, 1.0, 0.5])
+        for layer in self.layers:
+            if isinstance(layer, nn.ConvTranspose2d):
+                mix = torch.randn(*layer.weight.shape[:2], 1, 1) * 0.7 / layer.in_channels**0.5
+                layer.weight.data = mix * tent.outer(tent)
 
     def forward(self, planes: Tensor) -> Tensor:
         """Weights for (planes, channels, Y, X) of any size and any number of channels."""

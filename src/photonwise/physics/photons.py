@@ -75,7 +75,9 @@ def split(counts: Tensor, noise: Noise, generator: torch.Generator) -> tuple[Ten
     chance = torch.full_like(values, KEPT)
     if np.isfinite(noise.r):
         kept, held = (_gamma(share * noise.r, values, generator) for share in (KEPT, 1 - KEPT))
-        chance = kept / (kept + held)
+        # Only the true photons are overdispersed, not those that stand in for the read noise.
+        light = (1 - noise.read_noise**2 / whole.clamp(min=1)).clamp(min=0)
+        chance = torch.lerp(chance, kept / (kept + held), light)
     luck = torch.binomial(whole, chance, generator) - KEPT * whole
     if noise.correlation:
         luck = _correlated(luck, noise.correlation)

@@ -13,7 +13,7 @@ from photonwise.training.scenes import log_uniform
 
 RANGE = {
     "psf": "none, Gaussian, Airy, aberrated, confocal, widefield and motion; sigma 0.5 to 4 pixels",
-    "peak": "0.1 to 50,000 photons",
+    "peak": "0.1 to 200,000 photons",
     "noise": "Poisson; r from 1.5; read noise to 4 photons; neighbour correlation to 0.7",
 }
 
@@ -30,11 +30,11 @@ class Condition:
 
 
 def random_condition(rng: Generator, dimensions: int) -> Condition:
-    blurred = dimensions == 3 or rng.random() > 0.2
+    blurred = dimensions == 3 or rng.random() > 0.14
     kernel = _kernel(rng, dimensions) if blurred else np.ones((1, 1))
-    extreme = rng.random() < 0.15
-    peak = log_uniform(rng, 0.1, 5e4) if extreme else log_uniform(rng, 4, 600)
-    r = log_uniform(rng, 1.5, 60) if rng.random() < 0.2 else math.inf
+    dim, usual, bright = (0.1, 4), (4, 600), (600, 2e5)
+    peak = log_uniform(rng, *(dim, usual, bright)[rng.choice(3, p=(0.05, 0.82, 0.13))])
+    r = log_uniform(rng, 1.5, 40) if rng.random() < 0.25 else math.inf
     read_noise = min(log_uniform(rng, 0.3, 4), peak) if rng.random() < 0.25 else 0.0
     correlation = 0.0
     if rng.random() < (0.05 if blurred else 0.3) and peak > 15:

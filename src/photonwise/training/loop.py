@@ -51,6 +51,7 @@ class Task:
     validation: Sequence[Example]
     learning_rate: float
     loss: Loss | None = None
+    mixed_conditions: bool = False
     bfloat16: bool = False  # for the convolutions; much slower where it is not native
 
     def estimate(self, example: Example) -> Tensor:
@@ -69,8 +70,10 @@ class Task:
         if self.loss:
             return self.loss(output, example.target)
         errors = ((output - example.target).square() / data.noise.variance(data.level)).flatten(1)
-        # The logarithm makes every exposure count alike; the floor keeps empty crops in their place.
-        return 10 * (errors.mean(1) + 0.02).log10().mean()
+        if not self.mixed_conditions:
+            return 10 * errors.mean().log10()
+        # A logarithm a crop makes every exposure count alike; the floor restrains empty ones.
+        return 10 * (errors.mean(1) + 0.03).log10().mean()
 
 
 def fitting(

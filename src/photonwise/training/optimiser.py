@@ -3,7 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-SCALAR_SPEED = 10.0  # lambda and gamma are logarithms, and have far to go in few steps
+# Lambda and gamma are logarithms with far to go; a head's every step shows in the output.
+SPEEDS = {"log_": 10.0, "head": 0.25}
+DECAY = 0.2  # without it the filters of an unnormalised network grow until training stalls
+DECAYED_SIZE = 4096  # smaller filters have no capacity to spare
 LARGEST_GRADIENT = 10.0
 
 
@@ -30,11 +33,12 @@ class Optimiser:
             mean = self.moments[f"mean.{name}"].lerp_(gradient, 0.1)
             if parameter.ndim > 2 and min(parameter.shape[:2]) >= 8 and "head" not in name:
                 update = _orthogonalised(gradient.lerp_(mean, 0.9).flatten(1)).view(mean.shape)
-                parameter.mul_(1 - 0.02 * rate)
+                parameter.mul_(1 - DECAY * rate * (parameter.numel() >= DECAYED_SIZE))
             else:
                 square = self.moments[f"square.{name}"].lerp_(gradient.square(), 0.01)
                 update = mean / (1 - 0.9**count) / ((square / (1 - 0.99**count)).sqrt() + 1e-10)
-            parameter.sub_(update, alpha=rate * (SCALAR_SPEED if "log_" in name else 1))
+            speed = next((factor for part, factor in SPEEDS.items() if part in name), 1)
+            parameter.sub_(update, alpha=rate * speed)
             parameter.grad = None
 
 

@@ -103,7 +103,8 @@ def spots(rng: Generator, shape: Shape) -> np.ndarray:
     count = 2 + int(log_uniform(rng, 2e-4, 3e-2) * np.prod(shape) ** 0.92)
     places = rng.random((count, len(shape))) * shape
     brightness = rng.lognormal(0, rng.uniform(0.2, 1.2), count)
-    return _dots(shape, places, brightness, log_uniform(rng, 0.2, 2.5))
+    places = places.round() if rng.random() < 0.15 else places
+    return _dots(shape, places, brightness, log_uniform(rng, 0.15, 2.2))
 
 
 def clouds(rng: Generator, shape: Shape) -> np.ndarray:
@@ -113,20 +114,23 @@ def clouds(rng: Generator, shape: Shape) -> np.ndarray:
 
 KINDS: dict[Callable[[Generator, Shape], np.ndarray], tuple[float, float]] = {
     # How often each is the main subject, in 2-D and in 3-D.
-    leaves: (0.27, 0.10),
-    bodies: (0.20, 0.35),
-    tissue: (0.15, 0.08),
-    membranes: (0.08, 0.08),
-    filaments: (0.16, 0.24),
-    spots: (0.09, 0.10),
-    clouds: (0.05, 0.05),
+    leaves: (0.22, 0.10),
+    bodies: (0.17, 0.35),
+    tissue: (0.14, 0.08),
+    membranes: (0.07, 0.08),
+    filaments: (0.15, 0.24),
+    spots: (0.21, 0.10),
+    clouds: (0.04, 0.05),
 }
 
 
 def generate(rng: Generator, shape: Shape) -> np.ndarray:
     """A scene of one or two kinds of structure, with its bright end near 1."""
     shares = [share[len(shape) - 2] for share in KINDS.values()]
-    scene = _normalised(list(KINDS)[rng.choice(len(KINDS), p=shares)](rng, shape))
+    kind = list(KINDS)[rng.choice(len(KINDS), p=shares)]
+    scene = _normalised(kind(rng, shape))
+    if kind in (spots, filaments) and rng.random() < 0.5:  # beads, single molecules, bare fibres
+        return scene
     if rng.random() < 0.4:
         detail = _normalised((filaments, spots)[rng.integers(2)](rng, shape))
         within = scene if rng.random() < 0.6 else 1
@@ -135,8 +139,11 @@ def generate(rng: Generator, shape: Shape) -> np.ndarray:
         scene = scene * (texture(rng, shape, 3.5) * log_uniform(rng, 0.7, 8) + 1).clip(0, 1)
     if rng.random() < 0.3:
         scene = scene + ndimage.gaussian_filter(scene, log_uniform(rng, 2, 8)) * rng.uniform(0.3, 3)
-    if rng.random() < 0.6:
-        scene = ndimage.gaussian_filter(scene, log_uniform(rng, 0.4, 1.3))
+    if rng.random() < 0.7:  # little in nature is even, and a network should not expect it to be
+        grain = texture(rng, shape, rng.uniform(0.6, 1.6))
+        scene = scene * np.exp(grain * log_uniform(rng, 0.03, 0.3))
+    if rng.random() < 0.7:
+        scene = ndimage.gaussian_filter(scene, log_uniform(rng, 0.4, 1.4))
     return _normalised(scene)
 
 

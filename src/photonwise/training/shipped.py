@@ -40,7 +40,7 @@ from photonwise.training.schedule import Schedule
 MARGIN = 8  # wider PSFs wrap around, for the data and for the model alike
 SCENE = {2: (144, 144), 3: (28, 72, 72)}
 POOL = {2: 2400, 3: 360}  # generated scenes; the first tenth are kept for validation
-REAL_SHARE = 0.45
+REAL_SHARE = 0.55
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,12 @@ COURSES = {
     "learned-prior-2d": Course(
         PriorArchitecture(dimensions=2),
         (64, 64),
-        Schedule(steps=20000, batch=16, learning_rate=2e-3),
+        Schedule(steps=20000, batch=16, learning_rate=1e-3),
     ),
     "learned-prior-3d": Course(
         PriorArchitecture(dimensions=3),
         (16, 40, 40),
-        Schedule(steps=8000, batch=2, learning_rate=1e-3),
+        Schedule(steps=8000, batch=2, learning_rate=6e-4),
         start="learned-prior-2d",
     ),
 }
@@ -88,9 +88,9 @@ def _photographed(rng: Generator, folder: Folder, validation: bool) -> np.ndarra
     files = folder.files[::10] if validation else [f for i, f in enumerate(folder.files) if i % 10]
     frames = folder.pixels((files or folder.files)[rng.integers(len(files or folder.files))])
     frame = frames[rng.integers(len(frames))]
-    binning = int(rng.choice([1, 2, 2, 3] if len(frame) == 3 else [2, 2, 3]))
-    parts = crops(rng, frame, [binning * side for side in SCENE[2]], 2)
-    part = max(parts, key=lambda part: part[:, ::4, ::4].std())  # the less empty one
+    binning = int(rng.choice([1, 1, 2, 2, 3]))
+    parts = crops(rng, frame, [binning * side for side in SCENE[2]], 3)
+    part = max(parts, key=lambda part: part[:, ::4, ::4].std())  # the least empty one
     grey = np.tensordot(rng.dirichlet(np.ones(len(frame))).astype(np.float32), part, 1)
     grey = sum(grey[row::binning, column::binning] for row, column in np.ndindex(binning, binning))
     grey = grey - grey.min() * rng.choice([rng.random(), 1])
@@ -109,7 +109,7 @@ def _scene(rng: Generator, dimensions: int, folders: list[Folder], validation: b
         scene = _generated(int(index), dimensions) ** np.float32(rng.uniform(0.8, 1.25))
     scene = np.flip(scene, tuple(np.flatnonzero(rng.random(dimensions) < 0.5)))
     scene = scene.swapaxes(-1, -2) if rng.random() < 0.5 else scene
-    background = scenes.log_uniform(rng, 0.003, 0.5) if rng.random() < 0.6 else 0.0
+    background = scenes.log_uniform(rng, 0.001, 0.5) if rng.random() < 0.6 else 0.0
     flat = rng.random() < 0.015  # so that nothing is invented where there is nothing
     return np.ones_like(scene) if flat else (scene + background) / (1 + background)
 
@@ -146,7 +146,9 @@ def task_for(course: Course, folders: list[Folder], device: torch.device) -> Tas
     validation = [stacked([draw(rng, 1, True) for _ in range(size)]) for _ in range(12)]
     data = "generated scenes" + (" and CC0 images" if folders and dimensions == 2 else "")
     model = Model(module.to(device), course.architecture, {**RANGE, "data": data})
-    return Task(model, batches(draw, size, course.schedule.seed), validation, learning_rate=1e-3)
+    return Task(
+        model, batches(draw, size, course.schedule.seed), validation, 1e-3, mixed_conditions=True
+    )
 
 
 def _with_exclusions(rng: Generator, example: Example) -> Example:

@@ -18,7 +18,7 @@ NOISE_SCATTER = 0.6  # texture varies more than this between equally bright bloc
 FINDINGS: dict[Kind, str] = {
     "poisson": "The noise is Poisson: {values}.",
     "overdispersed": "The noise is overdispersed, with r {noise.r:.3g}: {values}.",
-    "correlated": "The noise is correlated between neighbours, at {noise.correlation:.2f}: {values}.",
+    "correlated": "Neighbours' noise is correlated, at {noise.correlation:.2f}: {values}.",
     "quantised": "The image is coarsely quantised, which hides the gain; assuming {values}.",
     "unknown": "Cannot tell the noise: the image is clean, processed or tiny; assuming {values}.",
 }
@@ -85,10 +85,16 @@ def assess(
         return _assumed("unknown", lowest, brightness, max(least, variance), stated)
 
     curve, correlation = reading
-    parabola = fit(curve, known, lowest, quantum)
+    hints = {}
+    if np.mean(values == lowest) > 2e-4:
+        hints["offset"] = lowest  # too common for the tail of read noise: it may be no photon
+    steps = (levels[:64] - lowest) / quantum
+    if np.allclose(steps, steps.round(), atol=0.05):
+        hints["gain"] = quantum  # the values are evenly spaced: they may count photons
+    parabola = fit(curve, known, hints)
     empty = np.mean((everywhere.means == lowest) & (everywhere.energy("all") < 1e-4 * least))
     if "offset" not in known and parabola.offset < lowest and empty > 0.02:
-        parabola = fit(curve, known | {"offset": lowest}, lowest, quantum)  # true darkness
+        parabola = fit(curve, known | {"offset": lowest}, hints)  # true darkness
     typical = float(np.median(curve.variances))
     coarse = typical < 0.5 * quantum**2 and parabola.gain < 0.7 * quantum
     # Where the read noise or r explains everything, the gain is merely small.
@@ -129,7 +135,8 @@ def _read(
         chosen, band = flat, "top"
     else:
         chosen, band = blocks, "fine"
-    return Curve.of(chosen.means, chosen.energy(band, correlation), chosen.unevenness), correlation
+    (means, variances), energies = chosen.moments(band), chosen.energy(band, correlation)
+    return Curve.of(means, energies, variances - energies), correlation
 
 
 def _assumed(

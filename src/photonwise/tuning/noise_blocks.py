@@ -1,7 +1,7 @@
 """The noise in small blocks of an image, read from their highest spatial frequencies."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from photonwise.physics.photons import correlation_taps
 SIDE = 8
 MOST_BLOCKS = 2**14
 _BASIS = dct(np.eye(SIDE), norm="ortho", axis=0)
+_COSINES = np.kron(_BASIS, _BASIS)
 _U, _V = np.indices((SIDE, SIDE)).reshape(2, -1)
 # Cosines along one axis alone pick up slopes, edges and scan lines, so no band has them.
 _OBLIQUE = np.minimum(_U, _V) >= 1
@@ -30,11 +31,14 @@ CORRELATIONS = np.arange(0, 0.81, 0.02).round(2).tolist()
 
 @dataclass(frozen=True)
 class Blocks:
-    """Each block's mean, and the power of each of its cosine coefficients."""
+    """Each block's pixels and the power of its cosine coefficients, as (blocks, SIDE * SIDE)."""
 
-    means: np.ndarray
-    power: np.ndarray  # (blocks, SIDE * SIDE)
-    unevenness: np.ndarray  # the variance of the signal inside the block
+    pixels: np.ndarray
+    power: np.ndarray
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        return self.pixels.mean(1)
 
     @classmethod
     def of(cls, planes: np.ndarray) -> Self:
@@ -42,24 +46,30 @@ class Blocks:
         rows, columns = (side // SIDE for side in planes.shape[-2:])
         whole = planes[..., : rows * SIDE, : columns * SIDE]
         if not whole.size:
-            return cls(np.empty(0), np.empty((0, SIDE * SIDE)), np.empty(0))
+            return cls(np.empty((0, SIDE * SIDE)), np.empty((0, SIDE * SIDE)))
         tiles = whole.reshape(-1, SIDE, columns, SIDE).swapaxes(1, 2)
         count = len(tiles) * columns
         index = np.linspace(0, count - 1, min(count, MOST_BLOCKS)).astype(int)
         pixels = tiles[np.divmod(index, columns)].reshape(-1, SIDE * SIDE).astype(float)
         pixels = pixels[np.isfinite(pixels).all(1)]
-        means = pixels.mean(1)
-        power = ((pixels - means[:, None]) @ np.kron(_BASIS, _BASIS).T) ** 2 + 1e-100
-        slow = (_U + _V >= 1) & (_U + _V <= 5)
-        excess = power[:, slow].sum(1) - slow.sum() * power[:, BANDS["fine"]].mean(1)
-        return cls(means, power, excess / SIDE**2)
+        centred = pixels - pixels.mean(1, keepdims=True)
+        return cls(pixels, (centred @ _COSINES.T) ** 2 + 1e-100)
+
+    def moments(self, band: str) -> tuple[np.ndarray, np.ndarray]:
+        """Each block's mean and variance, with pixels weighed as `band` weighs their noise.
+
+        Fast cosines are small at a block's edge, and barely see the light there.
+        """
+        weights = np.mean(_COSINES[BANDS[band]] ** 2, axis=0)
+        means = self.pixels @ weights
+        return means, (self.pixels - means[:, None]) ** 2 @ weights
 
     def energy(self, band: str, correlation: float = 0.0) -> np.ndarray:
         """Each block's pixel variance, if `band` holds only noise of this correlation."""
         return self.power[:, BANDS[band]].mean(1) / spectrum(correlation)[BANDS[band]].mean()
 
     def only(self, chosen: np.ndarray) -> Self:
-        return type(self)(self.means[chosen], self.power[chosen], self.unevenness[chosen])
+        return type(self)(self.pixels[chosen], self.power[chosen])
 
     def _by_brightness(self) -> list[np.ndarray]:
         groups = int(np.clip(len(self.means) // 16, 1, 24))

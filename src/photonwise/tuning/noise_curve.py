@@ -12,7 +12,7 @@ from scipy.optimize import minimize_scalar, nnls
 BINS = 24
 # What each free value must gain in chi-squared to be preferred to its simplest explanation. The
 # price of r is high because an unknown gain, or a trace of texture, looks like overdispersion.
-PRICES = {"r": 25.0, "offset": 7.0, "gain": 7.0}
+PRICES = {"r": 25.0, "offset": 7.0, "gain": 3.0}
 LEAST_OVERDISPERSION = 0.2  # r's share of the variance at the bright end
 FARTHEST_OFFSET = 4.0  # below the darkest bin, in ranges of the data
 
@@ -28,6 +28,7 @@ class Curve:
 
     @classmethod
     def of(cls, means: np.ndarray, energies: np.ndarray, unevenness: np.ndarray) -> Self:
+        """Bin blocks by their mean, given their noise's variance and their signal's."""
         order = np.argsort(means, kind="stable")
         # Half the edges follow the blocks and half the brightness, since bright blocks are rare.
         by_light = np.searchsorted(means[order], np.linspace(*means[order[[0, -1]]], BINS // 2))
@@ -43,7 +44,9 @@ class Curve:
             spread = means[members].var() + max(0, unevenness[members].mean())
             error = energy.mean() * math.hypot(chance, 0.005)
             rows.append((means[members].mean(), spread, energy.mean(), error))
-        return cls(*np.array(rows).T)
+        centres, spreads, variances, errors = np.array(rows).T
+        # In nearly empty blocks the least stray light is a large share of a tiny variance.
+        return cls(centres, spreads, variances, np.hypot(errors, 0.0005 * energies.mean()))
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,12 @@ class Parabola:
     chi_squared: float
 
 
-def fit(curve: Curve, stated: Mapping[str, float], lowest: float, quantum: float) -> Parabola:
+def fit(curve: Curve, stated: Mapping[str, float], hints: Mapping[str, float]) -> Parabola:
     """The simplest parabola that explains `curve`, and keeps to what is `stated`.
 
-    The simplest has no r, the `lowest` value as its offset, and the data's `quantum` as its gain.
+    The simplest has no r, and the offset and gain in `hints`, which the data's values suggest.
     """
-    simplest = {"r": math.inf, "offset": lowest, "gain": quantum}
+    simplest = {"r": math.inf, **hints}
     free = [name for name in simplest if name not in stated]
     options = []
     for loose in product((False, True), repeat=len(free)):

@@ -8,15 +8,18 @@ from torch import Tensor
 
 from photonwise.methods import Method
 from photonwise.physics import photons
+from photonwise.physics.filters import correlate, gaussian_taps
 from photonwise.physics.measurement import Measurement
 from photonwise.physics.noise import Noise
 from photonwise.progress import Job, Progress
 from photonwise.tuning.patches import representative_patches
 
 STAGE = "Choosing the strength"
+HAZE = 6.0  # pixels
 FARTHEST = 8  # doublings or halvings from a method's own guess
-MORE_ITERATIONS = 1.0
-PENALTY = 1.0
+# What a later candidate must win by. Blur hides an estimate's false edges from the score, which
+# therefore flatters the sharper priors; methods list those last.
+HANDICAP = 0.002
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,16 @@ class Trial:
 
     data: Measurement
     held: Tensor  # on the field, scaled to the brightness of `data`
+    variance: float  # of the noise in `data`, summed over the pixels
 
     def score(self, estimate: Tensor) -> float:
+        """The squared error of the blurred estimate in noise variances, plus a constant."""
         crop = self.data.grid.crop
         error = (crop(self.data.blur.forward(estimate)) - self.held) * crop(self.data.valid)
+        # A PSF with the wrong haze leaves a smooth error, which is not worth any noise to reduce.
+        error -= correlate(error, gaussian_taps(HAZE), (-2, -1))
         # The held-out noise dwarfs the differences between estimates, so sum with care.
-        return float(error.square().sum(-1).cpu().sum(dtype=torch.float64))
+        return float(error.square().sum(-1).cpu().sum(dtype=torch.float64)) / self.variance
 
 
 def choosing(
@@ -56,7 +63,8 @@ def choosing(
             outcomes.append((yield from _stopping(candidate, trial)))
         else:
             outcomes.append((yield from _descending(candidate, str(method.tuned), trial)))
-    return min(outcomes, key=lambda outcome: outcome[0])[1].replace(strength=method.strength)
+    best = min(range(len(outcomes)), key=lambda place: outcomes[place][0] + HANDICAP * (place > 0))
+    return outcomes[best][1].replace(strength=method.strength)
 
 
 def _trial(
@@ -72,7 +80,8 @@ def _trial(
     device = data.counts.device
     noise = photons.PhotonNoise.of(list(map(photons.kept_noise, noises)), data.dimensions, device)
     data = replace(data, noise=noise, level=data.level * photons.KEPT)
-    return Trial(data, held.to(device) * (photons.KEPT / (1 - photons.KEPT)))
+    variance = float((noise.variance(data.counts) * data.valid).sum()) + photons.LEAST_VARIANCE
+    return Trial(data, held.to(device) * (photons.KEPT / (1 - photons.KEPT)), variance)
 
 
 def _scoring(method: Method, trial: Trial) -> Job[float]:
@@ -94,7 +103,7 @@ def _descending(method: Method, name: str, trial: Trial) -> Job[tuple[float, Met
     below, middle, above = (scores[best + n] for n in (-1, 0, 1))
     bend, slope = below - 2 * middle + above, (above - below) / 2
     move = min(1.0, max(-1.0, -slope / bend)) if bend > 0 else 0.0
-    value = float(f"{PENALTY * guess * 2 ** (best + move):.3g}")
+    value = float(f"{guess * 2 ** (best + move):.3g}")
     return middle + slope * move + bend * move**2 / 2, method.replace(**{name: value})
 
 
@@ -108,4 +117,4 @@ def _stopping(method: Method, trial: Trial) -> Job[tuple[float, Method]]:
         yield Progress(STAGE, step, patience)
         if step >= patience:
             break
-    return lowest, method.replace(iterations=round(best * MORE_ITERATIONS))
+    return lowest, method.replace(iterations=best)

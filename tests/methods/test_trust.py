@@ -1,0 +1,74 @@
+"""What a scientist must be able to rely on in `learned-prior`."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage import data
+
+import photonwise as pw
+
+PSF = pw.psf.Gaussian(1.5)
+
+
+def restore(shot, psf=None, method="learned-prior"):
+    return pw.restore(shot.image, shot.psf if psf is None else psf, method=method)
+
+
+@pytest.mark.parametrize("background", [0, 2])
+def test_the_brightness_of_isolated_spots_is_linear(background):
+    totals, pitch = np.geomspace(200, 20_000, 5), 24
+    scene = np.full((12 * pitch, 5 * pitch), float(background))
+    scene[pitch // 2 :: pitch, pitch // 2 :: pitch] += totals
+    restored = restore(pw.simulate(scene, PSF, peak=scene.max())).image - background
+    apertures = restored.reshape(12, pitch, 5, pitch)[:, 7:18, :, 7:18].sum((1, 3))
+    np.testing.assert_allclose(apertures.mean(0), totals, rtol=0.05)
+
+
+@pytest.mark.parametrize("photons", [1, 30, 3000])
+@pytest.mark.parametrize("shape", [(192, 192), (16, 64, 64)])
+def test_a_flat_field_comes_out_flat(photons, shape):
+    shot = pw.simulate(np.ones(shape), pw.psf.Gaussian((1.5,) * len(shape)), peak=photons)
+    error = (restore(shot).image - photons) / photons**0.5
+    assert error.std() < 0.1 and np.abs(error).max() < 1
+
+
+def text():
+    return 255 - data.page()[40:168, 120:248].astype(float)
+
+
+def grating():
+    y, x = np.mgrid[:128, :128]
+    return 1 + np.sin((x + y / 3) ** 2 / 330)
+
+
+def stars():
+    rng, scene = np.random.default_rng(0), np.full((128, 128), 0.002)
+    scene[tuple(rng.integers(128, size=(2, 150)))] = rng.pareto(2, 150).clip(0.1, 3)
+    return ndimage.gaussian_filter(scene, 0.5)
+
+
+def comet():
+    y, x = np.mgrid[-10:11, -10:11]
+    return np.exp(-(x**2 + y**2) / 3) + 0.15 * np.exp(-((x - 3) ** 2 + (y - 2) ** 2) / 14)
+
+
+@pytest.mark.parametrize("scene", [text, grating, stars])
+@pytest.mark.parametrize(
+    ("psf", "mean"),
+    [
+        *((PSF, mean) for mean in (0.05, 5, 500, 50_000)),
+        (pw.psf.Motion(length=9, angle=30), 50),
+        (comet(), 50),
+    ],
+)
+def test_it_is_no_worse_than_richardson_lucy_on_unfamiliar_scenes(scene, psf, mean, psnr):
+    clean = scene()
+    shot = pw.simulate(clean, psf, peak=mean * clean.max() / clean.mean())
+    ours, classical = (psnr(shot, restore(shot, method=m).image) for m in ("learned-prior", "rl"))
+    assert ours > classical - 0.05
+
+
+def test_the_verdict_notices_a_psf_twice_too_wide(camera):
+    shot = pw.simulate(camera, PSF, peak=500)
+    assert "explains the data" in restore(shot).verdict
+    assert "does not explain" in restore(shot, pw.psf.Gaussian(3)).verdict

@@ -1,0 +1,70 @@
+import json
+
+import pytest
+import safetensors.torch
+import torch
+
+import photonwise as pw
+from photonwise.networks.model import SHIPPED, PriorArchitecture, SolverArchitecture, shipped
+from photonwise.networks.unet import DepthMix
+from photonwise.networks.weights import WeightNetwork
+
+
+def test_the_weight_network_is_the_papers():
+    network = WeightNetwork(3)
+    weights = network(100 * torch.randn(2, 3, 13, 7))
+    assert sum(parameter.numel() for parameter in network.parameters()) == 3211
+    assert weights.shape == (2, 3, 13, 7) and weights.min() >= 0 and weights.max() <= 2
+
+
+def test_depth_mixing_is_a_convolution_along_z():
+    mix, x = DepthMix(4, distance=2), torch.randn(2, 5, 4, 3, 6)  # frames, Z, channels, Y, X
+    torch.nn.init.normal_(mix.weight)
+    expected = torch.nn.functional.conv3d(
+        x.movedim(2, 1), mix.weight[..., None], padding=(2, 0, 0), dilation=(2, 1, 1)
+    )
+    torch.testing.assert_close(mix(x.flatten(0, 1), 5).view_as(x), x + expected.movedim(1, 2))
+
+
+@pytest.mark.parametrize(
+    "architecture",
+    [SolverArchitecture(method="learned-wls", channels=3), PriorArchitecture(widths=(8, 8))],
+)
+def test_a_model_file_keeps_everything(architecture, tmp_path):
+    model = pw.Model(architecture.build(), architecture, {"peak": 50})
+    model.save(tmp_path / "model.safetensors")
+    loaded = pw.Model.load(tmp_path / "model.safetensors")
+    assert (loaded.architecture, loaded.trained_for) == (architecture, {"peak": 50})
+    torch.testing.assert_close(loaded.module.state_dict(), model.module.state_dict())
+
+
+def newer(content):
+    description = json.dumps({"format_version": 2, "anything": "else"})
+    return safetensors.torch.save({"x": torch.zeros(1)}, {"photonwise": description})
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda content: content[:-100], "damaged"),
+        (lambda content: content[:-2] + bytes([content[-2] ^ 1]) + content[-1:], "damaged"),
+        (lambda content: b"", "damaged"),
+        (lambda content: safetensors.torch.save({"x": torch.zeros(1)}), "not a photonwise model"),
+        (newer, "newer photonwise"),
+    ],
+)
+def test_bad_model_files_are_named(spoil, message, tmp_path):
+    path = tmp_path / "bad.safetensors"
+    path.write_bytes(spoil((SHIPPED / "learned-wls.safetensors").read_bytes()))
+    with pytest.raises(pw.InputError, match=f"bad.safetensors .*{message}"):
+        pw.Model.load(path)
+
+
+def test_a_model_is_refused_by_another_method():
+    with pytest.raises(pw.InputError, match="trained for learned-wls"):
+        pw.restore(torch.ones(8, 8), method=pw.methods.LeastSquares(model=shipped("learned-wls")))
+
+
+def test_shipped_models_are_small():
+    sizes = [path.stat().st_size for path in SHIPPED.glob("*.safetensors")]
+    assert len(sizes) == 4 and max(sizes) < 5e6
