@@ -121,6 +121,18 @@ def test_comparing_again_replaces_the_layers_even_if_some_were_deleted(model, co
         assert settle(compared) == "" and len(model.layers) == count
 
 
+def test_the_grid_makes_way_for_another_image(model, compared, qtbot):
+    model.add_image(np.eye(9), name="other")
+    qtbot.waitUntil(lambda: not model.canvas.grid.enabled)
+    assert visible(model) == ["shot", "other"]
+    compared.views.view.activated.emit(0)
+    assert model.canvas.grid.enabled
+    model.layers.clear()
+    assert not model.canvas.grid.enabled
+    compared.views.flip.click()
+    assert compared.status.message.text() == ""
+
+
 def test_a_colour_image_without_a_reference_and_a_saved_recipe(
     model, dock, settle, monkeypatch, tmp_path
 ):

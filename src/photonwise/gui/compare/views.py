@@ -6,7 +6,7 @@ import numpy as np
 from napari.experimental import link_layers
 from napari.layers import Image as ImageLayer
 from napari.layers import Layer
-from qtpy.QtCore import QObject, Qt
+from qtpy.QtCore import QObject, Qt, Slot
 from qtpy.QtWidgets import QSlider
 
 from photonwise.gui.choosers import Choice
@@ -90,6 +90,7 @@ class Views(QObject):
             self.profile.hide()
             exhibit.remove()
 
+    @Slot()
     def step_aside(self) -> None:
         """Leave the canvas to other layers, until a view is chosen again."""
         if self.exhibit:
@@ -139,7 +140,7 @@ class Views(QObject):
             self.profile.show(exhibit)
 
     def _flip(self) -> None:
-        if not self.exhibit:
+        if not self.exhibit or not self.exhibit.images:
             return
         exhibit, self.exhibit = self.exhibit, None  # so that the changes are shown only once
         first, second = self.first.value, self.second.value
@@ -200,4 +201,6 @@ class Views(QObject):
             self.exhibit = None  # napari is still removing, so nothing is rearranged now
             for choice in (self.first, self.second):
                 choice.offer([(name, name) for name in exhibit.images])
-            self.exhibit = exhibit if exhibit.images else None
+            self.exhibit = exhibit
+            if self._grid.shown and not exhibit.images:
+                self._viewer.canvas.grid.enabled = False

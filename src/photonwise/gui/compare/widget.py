@@ -3,7 +3,8 @@
 from functools import partial
 
 from napari.viewer import ViewerModel
-from qtpy.QtWidgets import QFileDialog
+from qtpy.QtCore import Qt, QTimer, Slot
+from qtpy.QtWidgets import QFileDialog, QWidget
 
 from photonwise.gui.compare.candidates import Candidates
 from photonwise.gui.compare.exhibit import Findings, finding
@@ -15,6 +16,8 @@ from photonwise.gui.dock import Dock
 from photonwise.gui.parts import Fold, column, row
 from photonwise.pipeline.comparison import Comparison
 from photonwise.pipeline.recipe import Recipe
+
+SETTLING = 50  # ms, for Qt to lay out what has just been shown
 
 
 class CompareWidget(Dock):
@@ -32,6 +35,7 @@ class CompareWidget(Dock):
         self.views = Views(self)
         self.sweep = SweepSection(self, lambda: self.subject.value, self.candidates)
         self._results = column(self.table, self.views.widget)
+        self._wanted = self._results  # what to scroll to
         self.sweep_fold = Fold("Sweep one setting", self.sweep.widget)
         self.add(self.subject.widget, self.candidates, row(self.run, self.add_recipes, self.export))
         self.add(self.status, self._results, self.sweep_fold)
@@ -41,7 +45,11 @@ class CompareWidget(Dock):
         self.table.cellDoubleClicked.connect(self._adopt_row)
         self.sweep.adopted.connect(self._adopt_point)
         self.sweep.about_to_show.connect(self.views.step_aside)
-        self.sweep.runner.busy_changed.connect(self._show_sweep)
+        self.sweep.runner.busy_changed.connect(partial(self._scroll_to, self.sweep.widget))
+        # Queued, because napari is still inserting the image that has just been opened.
+        self.subject.inputs.image.changed.connect(
+            self.views.step_aside, Qt.ConnectionType.QueuedConnection
+        )
 
     def _compare(self) -> None:
         self.runner.start(partial(finding, self.subject.value, self.candidates.ticked), self._show)
@@ -53,6 +61,7 @@ class CompareWidget(Dock):
         self.export.setEnabled(True)
         self.views.show(findings)
         self.status.say(*comparison.notes)
+        self._scroll_to(self._results)
 
     def _export(self) -> None:
         # The dialog itself asks before it lets a file be replaced.
@@ -78,5 +87,10 @@ class CompareWidget(Dock):
             restore.inputs.image.choose(layer)
         restore.assign(recipe)
 
-    def _show_sweep(self) -> None:
-        self.ensureWidgetVisible(self.sweep.widget)
+    def _scroll_to(self, widget: QWidget, *_: object) -> None:
+        self._wanted = widget
+        QTimer.singleShot(SETTLING, self._scroll)
+
+    @Slot()
+    def _scroll(self) -> None:
+        self.ensureWidgetVisible(self._wanted)
