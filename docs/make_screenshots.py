@@ -29,14 +29,12 @@ def wait_for(job: object) -> None:
         QTest.qWait(50)
 
 
-def keep(widget: QWidget, name: str, colours: int = 96) -> None:
-    """Save a picture of `widget`, with few colours so that the file is small."""
+def keep(widget: QWidget, name: str) -> None:
+    """Save a picture of `widget`, with a palette so that the file is small."""
     QTest.qWait(500)
     widget.grab().save("grabbed.png")
     picture = Image.open("grabbed.png").convert("RGB")
-    picture = picture.quantize(
-        colours, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE
-    )
+    picture = picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE)
     picture.save(DOCS / "images" / f"{name}.png", optimize=True)
 
 
@@ -47,14 +45,14 @@ def zoom_in(viewer: napari.Viewer, factor: float) -> None:
 
 
 def front_page(viewer: napari.Viewer, restore: RestoreWidget) -> None:
-    for method in ("nb-lp", "learned-wls", DEFAULT):
+    for method in ("wls", "nb-lp", DEFAULT):
         restore.method.choose(method)
         restore.run.click()
         wait_for(restore.runner)
     restore.folds["method"].set_open(True)
     restore.side_by_side.click()
     zoom_in(viewer, 2.6)
-    keep(restore.window(), "window", colours=160)
+    keep(restore.window(), "window")
     restore.side_by_side.click()
     restore.folds["method"].set_open(False)
 
@@ -92,7 +90,7 @@ def tutorial(viewer: napari.Viewer, restore: RestoreWidget) -> None:
 def main() -> None:
     viewer = open_window()
     viewer.theme = "dark"
-    viewer.window.resize(1500, 760)
+    viewer.window.resize(1500, 820)
     restore = viewer.window.dock_widgets["Restore (photonwise)"]
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         front_page(viewer, restore)

@@ -11,10 +11,22 @@ from typing import Any
 from qtpy.QtCore import QObject, Signal
 
 from photonwise.errors import explain
+from photonwise.progress import Job, Progress, T
 
-REPORT_INTERVAL = 0.02  # seconds; reports that come faster than the eye follows are passed over
+REPORT_INTERVAL = 0.1  # seconds; reports that come faster than the eye follows are passed over
 
 log = logging.getLogger(__name__)
+
+
+def relayed(job: Job[T], change: Callable[[Progress], Progress]) -> Job[T]:
+    """`job`, with every one of its reports passed through `change` on the job's own thread."""
+    with closing(job):
+        while True:
+            try:
+                report = next(job)
+            except StopIteration as end:
+                return end.value
+            yield change(report)
 
 
 @dataclass(eq=False)
@@ -99,13 +111,10 @@ class Runner(QObject):
                 return end.value
             if ticket.unseen or time.monotonic() < ticket.next_report:
                 continue
-            began = time.monotonic()
+            ticket.next_report = time.monotonic() + REPORT_INTERVAL
             seen = ticket.look(report) if ticket.look else report
             ticket.unseen = True
             self._posted.emit(ticket, self._report, (report, seen))
-            # However dear a look is, looking takes no more than a tenth of the job's time.
-            spent = time.monotonic() - began
-            ticket.next_report = began + max(REPORT_INTERVAL, 10 * spent)
         return None
 
     def _deliver(self, ticket: _Ticket, receiver: Callable[[Any], object], value: Any) -> None:

@@ -104,12 +104,12 @@ def test_a_plane_of_a_stack_sees_the_planes_around_it(model, restore, picture, s
     assert_matches(picture(), layer, pw.restore(stack, recipe=restore.request().recipe()).image)
 
 
-def test_strength_and_panning_plan_nothing_again(model, restore, picture, shot, monkeypatch):
+def test_a_change_reuses_what_it_did_not_touch(model, restore, picture, shot, monkeypatch):
     plans, planning = [], previewing.planning
     monkeypatch.setattr(
         previewing, "planning", lambda *a, **k: plans.append(k["recipe"]) or planning(*a, **k)
     )
-    model.add_image(shot.image)
+    layer = model.add_image(shot.image)
     restore.noise.assign(None)
     restore.preview.switch.click()
     picture()
@@ -119,7 +119,10 @@ def test_strength_and_panning_plan_nothing_again(model, restore, picture, shot, 
     assert len(plans) == 1
     restore.method.form.fields["momentum"].editor.value = False
     picture()
-    assert [plan.noise is None for plan in plans] == [True, False]  # calibrated once
+    restore.psf.forms.current.fields["sigma"].slider.value = 120
+    preview = picture()
+    assert [plan.noise is None for plan in plans] == [True, False, False]  # calibrated once
+    assert_matches(preview, layer, pw.restore(shot.image, recipe=restore.request().recipe()).image)
 
 
 def test_a_bad_setting_takes_the_picture_down(model, restore, picture, made, shot, qtbot):

@@ -21,7 +21,7 @@ from photonwise.gui.restore.previewing import (
     Prepared,
     preparing,
     restoring_region,
-    same_but_for_strength,
+    without_strength,
 )
 from photonwise.gui.restore.region import Region, region_in_view
 from photonwise.gui.restore.request import Request
@@ -42,16 +42,19 @@ class Preview(QObject):
         self.runner = dock.new_runner()
         self.layers: list[ImageLayer] = []
         self._prepared: Prepared | None = None
-        self._planned: Any = None  # the method of the newest plan, finished or not
-        self._drawn: tuple[Any, Region] | None = None  # what the newest picture is of
+        self._psf_edits = 0
+        self._planned: object = None  # what the newest plan is for, whether it is ready or not
+        self._is_planned = False
+        self._method: Any = None  # as last asked for, strength included
+        self._drawn: object = None  # what the newest picture is of
         self._waiting = False
         self._patience = QTimer(self)
         self._patience.setSingleShot(True)
         self._patience.timeout.connect(self._catch_up)
 
         self.switch = QCheckBox()
-        self.region = LayerChooser(dock, lambda layer: isinstance(layer, Shapes), "What is in view")
-        self.draw = dock.button("Draw", "Draw a rectangle to preview.", self._draw)
+        self.region = LayerChooser(dock, lambda layer: isinstance(layer, Shapes), "The view")
+        self.draw = dock.button("Draw", "Draw a rectangle to preview.", self._offer_rectangle)
         self.message = Text()
         self.message.hide()
         self.widget = labelled(
@@ -71,20 +74,24 @@ class Preview(QObject):
         dock.listen(viewer.dims.events.order, self.update)
         dock.listen(viewer.dims.events.ndisplay, self.update)
         dock.listen(viewer.layers.events, self._layer_changed)
-        dock.on_close.callback(self._remove_layers)
+        dock.on_close.callback(self._close)
 
     @property
     def busy(self) -> bool:
         return self.runner.busy or self._patience.isActive()
 
     def start_over(self) -> None:
-        """Something besides the method has changed, so nothing that was worked out still holds."""
+        """The pixels or the noise have changed, so nothing that was worked out still holds."""
         self.runner.cancel()
-        self._prepared = self._planned = self._drawn = None
+        self._prepared = self._planned = None
         self._patience.stop()
         if not self.switch.isChecked():
             self._remove_layers()
             self.message.say()
+        self.update()
+
+    def psf_changed(self) -> None:
+        self._psf_edits += 1
         self.update()
 
     def update(self, *_: object) -> None:
@@ -105,28 +112,33 @@ class Preview(QObject):
             self._failed(explain(error))
 
     def _start(self, request: Request) -> None:
-        prepared, method = self._prepared, request.rest.method
-        if prepared is None or not same_but_for_strength(prepared.asked, method):
-            if not same_but_for_strength(self._planned, method):
-                self._planned, self._drawn = method, None
-                self.message.say("Working out the automatic settings…")
-                self.runner.start(partial(preparing, request, prepared), self._ready)
-            return
-        dimensions = len(prepared.plan.layout.space)
-        region = region_in_view(
-            self._viewer, self._inputs.image.value, self.region.value, dimensions
-        )
-        if region is None or (method, region) == self._drawn:
-            return
-        self._planned, self._drawn = method, (method, region)
-        show = partial(self._show, prepared, region)
-        work = partial(restoring_region, prepared, method, region)
-        self.runner.start(work, show, look=_picture, watch=show)
-        self._patience.start(PATIENCE)
+        self._method = request.rest.method
+        wanted = without_strength(self._method), self._psf_edits
+        if wanted != self._planned:
+            self._planned, self._is_planned, self._drawn = wanted, False, None
+            self.message.say("Working out the automatic settings…")
+            self.runner.start(partial(preparing, request, self._prepared), self._ready)
+            self._patience.start(PATIENCE)
+        elif self._is_planned:
+            self._restore_region()
 
     def _ready(self, prepared: Prepared) -> None:
-        self._prepared = prepared
-        self.update()
+        self._prepared, self._is_planned = prepared, True
+        self.message.say()
+        self._restore_region()
+
+    def _restore_region(self) -> None:
+        prepared, image = self._prepared, self._inputs.image.value
+        assert prepared
+        dimensions = len(prepared.plan.layout.space)
+        region = region_in_view(self._viewer, image, self.region.value, dimensions)
+        if region is None or (self._method, region) == self._drawn:
+            return
+        self._drawn = self._method, region
+        show = partial(self._show, prepared, region)
+        work = partial(restoring_region, prepared, self._method, region)
+        self.runner.start(work, show, look=_picture, watch=show)
+        self._patience.start(PATIENCE)
 
     def _show(self, prepared: Prepared, region: Region, picture: np.ndarray) -> None:
         channels = prepared.inputs.channels
@@ -142,7 +154,6 @@ class Preview(QObject):
                 self.layers[number].data = part
                 if not np.array_equal(self.layers[number].translate, corner):
                     self.layers[number].translate = corner
-        self.message.say()
         self.shown.emit()
         if self._patience.isActive():
             self._patience.start(0)
@@ -158,7 +169,7 @@ class Preview(QObject):
         return layer
 
     def _failed(self, sentence: str) -> None:
-        self._planned = self._drawn = None
+        self._planned = None
         self._remove_layers()  # a picture made with other settings would mislead
         self.message.say(sentence)
 
@@ -172,13 +183,17 @@ class Preview(QObject):
             elif layer in (*self._inputs.layers, self._inputs.mask.value):
                 self.start_over()
 
+    def _close(self) -> None:
+        self._waiting = False
+        self._remove_layers()
+
     def _remove_layers(self) -> None:
         layers, self.layers = self.layers, []
         for layer in layers:
             if layer in self._viewer.layers:
                 self._viewer.layers.remove(layer)
 
-    def _draw(self) -> None:
+    def _offer_rectangle(self) -> None:
         image = self._inputs.image.required()
         shapes = self.region.value or self._viewer.add_shapes(
             name="preview region",

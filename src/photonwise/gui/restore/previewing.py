@@ -7,54 +7,51 @@ from typing import Any
 
 import numpy as np
 
+from photonwise.gui.jobs import relayed
 from photonwise.gui.restore.inputs import Inputs
 from photonwise.gui.restore.region import Region
 from photonwise.gui.restore.request import Request
+from photonwise.image import Image
+from photonwise.pipeline.geometry import name_axes
 from photonwise.pipeline.plan import Plan, planning
 from photonwise.pipeline.recipe import per_channel
 from photonwise.pipeline.run import running
 from photonwise.pipeline.tiles import widen
 from photonwise.progress import Job, Progress
 
-PICTURE_INTERVAL = 0.1  # seconds; an earlier estimate would only flicker before the finished one
+FIRST_PICTURE = 0.09  # seconds; an earlier estimate would only flicker before the finished one
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """A plan, and the method as it was asked for, with its "auto" settings still open."""
-
     inputs: Inputs
-    asked: Any
+    image: Image  # with the axes that the plan has guessed still unnamed
     plan: Plan
 
 
-def same_but_for_strength(one: Any, other: Any) -> bool:
-    """Whether two choices of method share a plan: strength is a factor on what a plan chose."""
-
-    def plain(method: Any) -> Any:
-        if isinstance(method, tuple):
-            return tuple(map(plain, method))
-        return method and method.replace(strength=1)
-
-    return plain(one) == plain(other)
+def without_strength(method: Any) -> Any:
+    """What of `method` a plan depends on: strength is only a factor on what the plan chose."""
+    if isinstance(method, tuple):
+        return tuple(map(without_strength, method))
+    return method.replace(strength=1)
 
 
 def preparing(request: Request, earlier: Prepared | None) -> Job[Prepared]:
-    """Plan the request. If only the method has changed since `earlier`, the rest is reused."""
+    """Plan the request. Since `earlier`, if given, only the method and the PSF have changed."""
     assert request.inputs
-    method = request.rest.method
-    if earlier:
-        image, mask = earlier.plan.image, earlier.plan.mask
-        recipe = earlier.plan.recipe.replace(method=method)
+    image = earlier.image if earlier else request.inputs.image()
+    mask = request.inputs.mask()
+    psf = request.described_psf()
+    if earlier and name_axes(image, None, psf)[2] == earlier.plan.layout:
+        recipe = earlier.plan.recipe.replace(method=request.rest.method, psf=psf)  # calibrated
     else:
-        image, mask = request.inputs.image(), request.inputs.mask()
         recipe = request.recipe(image)
-    return Prepared(request.inputs, method, (yield from planning(image, recipe=recipe, mask=mask)))
+    return Prepared(request.inputs, image, (yield from planning(image, recipe=recipe, mask=mask)))
 
 
 def restoring_region(prepared: Prepared, method: Any, region: Region) -> Job[np.ndarray]:
     """What the full run gives in `region`, with every channel, in the axes of the plan's image."""
-    due = time.monotonic() + PICTURE_INTERVAL
+    due = time.monotonic() + FIRST_PICTURE
     plan = _with_strength(prepared.plan, method)
     layout = plan.layout
     layer_axes = plan.image.axes[len(prepared.inputs.channels) > 1 :]
@@ -72,21 +69,16 @@ def restoring_region(prepared: Prepared, method: Any, region: Region) -> Job[np.
         return layout.scatter(restored, pixels.shape)[crop].copy()
 
     def so_far(report: Progress) -> np.ndarray | None:
-        nonlocal due
         if report.picture is None or time.monotonic() < due:
             return None
-        due = time.monotonic() + 3 * PICTURE_INTERVAL
         restored = report.picture()
         begun = restored.any(tuple(range(2, restored.ndim)), keepdims=True)
         return cropped(np.where(begun, restored, block).astype(np.float32))
 
-    job = running(plan, block, mask)
-    while True:
-        try:
-            report = next(job)
-        except StopIteration as end:
-            return cropped(end.value.image)
-        yield replace(report, picture=partial(so_far, report))
+    maps = yield from relayed(
+        running(plan, block, mask), lambda report: replace(report, picture=partial(so_far, report))
+    )
+    return cropped(maps.image)
 
 
 def _with_strength(plan: Plan, method: Any) -> Plan:

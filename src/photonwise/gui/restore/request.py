@@ -12,6 +12,7 @@ import numpy as np
 from photonwise.gui.restore.inputs import Inputs
 from photonwise.gui.restore.noise import Detector
 from photonwise.image import Image
+from photonwise.physics.psf import PSF
 from photonwise.pipeline.geometry import describe_each
 from photonwise.pipeline.recipe import Recipe
 from photonwise.pipeline.restore import restoring
@@ -36,12 +37,14 @@ class Request:
     detector: Detector
     rest: Recipe  # all but the PSF and the noise
 
+    def described_psf(self) -> PSF | tuple[PSF, ...] | None:
+        return None if self.psf is None else describe_each(self.psf)
+
     def recipe(self, image: Image | None = None) -> Recipe:
         """The whole recipe. Noise that is stated only in part is completed from the image."""
-        psf = None if self.psf is None else describe_each(self.psf)
         if self.detector.needs_image and image is None and self.inputs:
             image = self.inputs.image()
-        return self.rest.replace(psf=psf, noise=self.detector.noise(image))
+        return self.rest.replace(psf=self.described_psf(), noise=self.detector.noise(image))
 
     def restoring(self) -> Job[Outcome]:
         assert self.inputs

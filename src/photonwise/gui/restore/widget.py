@@ -11,20 +11,21 @@ from photonwise.gui.choosers import PsfChooser
 from photonwise.gui.dock import Dock
 from photonwise.gui.forms import Form
 from photonwise.gui.grid import Grid
+from photonwise.gui.jobs import relayed
 from photonwise.gui.parts import Fold, column, row
 from photonwise.gui.plot import Plot
 from photonwise.gui.restore.batch import BatchSection
+from photonwise.gui.restore.convergence import Curve
 from photonwise.gui.restore.inputs import Inputs, InputSection
 from photonwise.gui.restore.method import MethodSection
 from photonwise.gui.restore.noise import NoiseSection
 from photonwise.gui.restore.preview import Preview
 from photonwise.gui.restore.recipes import RecipeSection
 from photonwise.gui.restore.request import Outcome, Request
-from photonwise.gui.restore.results import add_result, method_name, newest_result, side_by_side
+from photonwise.gui.restore.results import Run, add_result, method_name, newest_result, side_by_side
 from photonwise.gui.writer import write_layers
 from photonwise.physics.psf import PSF
 from photonwise.pipeline.recipe import Recipe
-from photonwise.progress import Progress
 from photonwise.settings import AUTO
 
 
@@ -53,7 +54,6 @@ class RestoreWidget(Dock):
         self._afterwards = row(self.side_by_side, self.save)
         self._afterwards.hide()
         self.convergence = Plot("step", "misfit (1 is noise)")
-        self._misfits: dict[int, float] = {}
         self._grid = Grid(self.viewer)
         self.folds = {
             "method": Fold(
@@ -75,9 +75,10 @@ class RestoreWidget(Dock):
             self.inputs.image.give_way_to(chooser)
         self.inputs.layers_changed.connect(self._follow)
         self.psf.changed.connect(self._show_axes)
-        for source in (self.inputs, self.psf, self.noise, self.pixels):
+        for source in (self.inputs, self.noise, self.pixels):
             source.changed.connect(self.preview.start_over)
         self.noise.changed.connect(self._forget_level)
+        self.psf.changed.connect(self.preview.psf_changed)
         self.method.changed.connect(self.preview.update)
         self.runner.busy_changed.connect(self.save.setDisabled)  # saving would end the job
         self.listen(self.viewer.layers.events, self._layer_changed)
@@ -130,17 +131,12 @@ class RestoreWidget(Dock):
     def _restore(self) -> None:
         inputs, request = self.inputs.value, self.request()
         self.preview.switch.setChecked(False)  # it would hide the result, and halve its speed
-        self._misfits.clear()
-        self.convergence.hide()
-        done = partial(self._show, inputs)
-        self.runner.start(request.restoring, done, look=_misfit, watch=self._plot)
+        curve = Curve(self.convergence)
+        work = partial(relayed, request.restoring(), curve.record)
+        self.runner.start(work, partial(self._show, inputs, curve), watch=curve.draw)
 
-    def _plot(self, point: tuple[int, float]) -> None:
-        self._misfits[point[0]] = point[1]
-        self.convergence.draw("", list(self._misfits), list(self._misfits.values()))
-        self.convergence.setVisible(len(self._misfits) > 1)
-
-    def _show(self, inputs: Inputs, outcome: Outcome) -> None:
+    def _show(self, inputs: Inputs, curve: Curve, outcome: Outcome) -> None:
+        curve.draw()
         result = outcome.result
         arranged = self._grid.shown
         if arranged:
@@ -149,9 +145,7 @@ class RestoreWidget(Dock):
         if arranged:
             side_by_side(self.viewer, self._grid)
         self._afterwards.show()
-        if (shown := self.inputs.image.value) and shown.unique_id == inputs.channels[
-            inputs.chosen
-        ].source:
+        if Run.on(inputs).sources == tuple(layer.unique_id for layer in self.inputs.layers):
             self.noise.show_measured(result.recipe.noise)
         self.status.say(
             f"{method_name(result.recipe.method)}, {result.seconds:.1f} s. {result.verdict}",
@@ -175,7 +169,3 @@ class RestoreWidget(Dock):
         if name := QFileDialog.getSaveFileName(self, "Save", "restored.ome.tif", formats)[0]:
             work = partial(write_layers, name, layers)
             self.runner.start(work, lambda _: self.status.say(f"Saved {name}."))
-
-
-def _misfit(report: Progress) -> tuple[int, float] | None:
-    return (report.done, report.misfit()) if report.misfit else None
