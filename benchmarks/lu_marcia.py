@@ -1,6 +1,6 @@
 """Reproduce Lu and Marcia: the negative binomial likelihood with an lp penalty.
 
-    python benchmarks/lu_marcia.py medical/ct_abdomen.tif medical/ct_head.tif medical/mr_shoulder.tif
+    python benchmarks/lu_marcia.py ct_abdomen.tif ct_head.tif mr_shoulder.tif
 
 Takes grey images, or folders of them. Writes lu_marcia.md (the tables) and lu_marcia.png.
 """

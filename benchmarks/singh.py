@@ -88,7 +88,7 @@ def main():
     parser.add_argument("train", type=Path)
     parser.add_argument("test", type=Path)
     parser.add_argument("--sigmas", type=float, nargs="+", default=[1, 3])
-    parser.add_argument("--steps", type=int, default=8000)
+    parser.add_argument("--steps", type=int, default=10000)
     parser.add_argument("--learning-rate", type=float, default=0.01)
     parser.add_argument("--scalar-steps", type=int, default=800)
     parser.add_argument("--picture", type=Path, help="the image to draw; else the first tested")

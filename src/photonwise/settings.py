@@ -61,7 +61,7 @@ def declarations(model: type[Settings]) -> list[Declaration]:
 
 
 def _declaration(name: str, field: FieldInfo, unit: str) -> Declaration:
-    types, choices, constraints = [], [], list(field.metadata)
+    types, choices, constraints = list[type](), list[Any](), list(field.metadata)
     for member, extras in _members(field.annotation):
         constraints += [rule for extra in extras for rule in getattr(extra, "metadata", [])]
         if get_origin(member) is Literal:

@@ -54,16 +54,19 @@ def comet():
 
 @pytest.mark.parametrize("scene", [text, grating, stars])
 @pytest.mark.parametrize(
-    ("psf", "mean"),
+    ("psf", "statistic", "photons"),
     [
-        *((PSF, mean) for mean in (0.05, 5, 500, 50_000)),
-        (pw.psf.Motion(length=9, angle=30), 50),
-        (comet(), 50),
+        (PSF, np.mean, 0.05),
+        (PSF, np.mean, 5),
+        (PSF, np.max, 2000),
+        (PSF, np.max, 50_000),
+        (pw.psf.Motion(length=9, angle=30), np.max, 300),
+        (comet(), np.max, 300),
     ],
 )
-def test_it_is_no_worse_than_richardson_lucy_on_unfamiliar_scenes(scene, psf, mean, psnr):
+def test_it_is_no_worse_than_rl_on_unfamiliar_scenes(scene, psf, statistic, photons, psnr):
     clean = scene()
-    shot = pw.simulate(clean, psf, peak=mean * clean.max() / clean.mean())
+    shot = pw.simulate(clean, psf, peak=photons * clean.max() / statistic(clean))
     ours, classical = (psnr(shot, restore(shot, method=m).image) for m in ("learned-prior", "rl"))
     assert ours > classical - 0.05
 

@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,7 +32,7 @@ def test_blur_is_a_convolution_that_never_wraps(geometry):
 def test_adjoint(geometry):
     rng, _, _, grid, blur = problem(geometry)
     x, y = torch.from_numpy(rng.random((2, 1, 1, *grid.shape)))
-    assert (blur.forward(x) * y).sum() == pytest.approx((x * blur.adjoint(y)).sum(), rel=1e-6)
+    assert torch.isclose((blur.forward(x) * y).sum(), (x * blur.adjoint(y)).sum(), rtol=1e-6)
 
 
 @given(st.sampled_from([1, 2, 33, 160, 161, 300]), st.sampled_from([1, 7, 200]), st.integers(0, 9))

@@ -23,7 +23,7 @@ def random(*shape):
 def test_wavelets_are_orthonormal_even_on_sides_shorter_than_the_filter(shape, wavelet):
     x = random(*shape)
     coefficients = analyse(x, wavelet)
-    assert coefficients.norm() == pytest.approx(x.norm(), rel=1e-6)
+    assert torch.isclose(coefficients.norm(), x.norm(), rtol=1e-6)
     torch.testing.assert_close(synthesise(coefficients, wavelet), x, atol=1e-5, rtol=0)
 
 
@@ -71,8 +71,8 @@ def test_lp_threshold_is_the_minimiser(p, weight):
 def test_differences_and_the_slope_of_the_variation(order, shape):
     x = random(*shape)
     parts = differences(x, order)
-    assert (x * differences_adjoint(parts, order)).sum() == pytest.approx(
-        sum((part**2).sum() for part in parts)
+    assert torch.isclose(
+        (x * differences_adjoint(parts, order)).sum(), (torch.stack(parts) ** 2).sum()
     )
     weight, knee = x.abs() + 1, torch.tensor(0.1, dtype=torch.float64)
     point = x.clone().requires_grad_()

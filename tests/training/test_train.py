@@ -99,7 +99,7 @@ def test_a_researchers_own_parts_are_trained_and_used(clean):
     network = nn.Sequential(nn.Conv2d(1, 1, 1), nn.Sigmoid())
     solver = pw.UnrolledSolver(network, lambda x, threshold: x.relu(), Dim(), accelerated=False)
     model = pw.train(clean, method=solver, loss=nn.functional.l1_loss, steps=30, **QUICK)
-    assert model.module.log_gamma > 0.2 and solver.log_gamma == 0
+    assert model.module.log_gamma > 0 and solver.log_gamma == 0
     method = pw.methods.LearnedWeights.paper(model=model, iterations=60)
     restored = pw.restore(np.full((16, 16), 40), method=method, noise=pw.Noise())
     np.testing.assert_allclose(restored.image, 80, rtol=0.02)

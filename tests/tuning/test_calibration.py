@@ -69,11 +69,15 @@ def test_coarse_quantisation_is_named():
     assert noise_reports(record(gain=0.04).round())[0].kind == "quantised"
 
 
-def test_a_clean_image_is_not_taken_for_noise_and_does_not_get_worse():
+def test_a_clean_image_does_not_get_worse():
     clean = data.astronaut()[:256, 128:384, 1]
-    result = pw.restore(clean)
-    assert "Cannot tell" in result.notes[0]
-    assert np.sqrt(np.mean((result.image - clean) ** 2)) < 1  # grey levels, of 255
+    assert np.sqrt(np.mean((pw.restore(clean).image - clean) ** 2)) < 1  # grey levels, of 255
+
+
+def test_it_says_when_it_cannot_tell(shared):
+    photo = pw.read(shared / "photos" / "Kodak24" / "kodim05.png")
+    for image in (photo, data.checkerboard(), np.arange(30).reshape(5, 6)):
+        assert "Cannot tell" in noise_reports(image)[0].summary
 
 
 @pytest.mark.parametrize("quality", [60, 90])

@@ -25,7 +25,7 @@ AnyMethod = Annotated[
 METHODS: dict[str, type[Method]] = {
     method.model_fields["name"].default: method for method in get_args(get_args(AnyMethod)[0])
 }
-DEFAULT = "tv"
+DEFAULT = "learned-prior"
 
 
 def as_method(method: str | Method) -> Method:

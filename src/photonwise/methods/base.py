@@ -69,4 +69,4 @@ def decided(value: T | Auto) -> T:
     """`value`, which planning has resolved."""
     if value == AUTO:
         raise ValueError('A setting is still "auto"; photonwise.restore resolves them.')
-    return value  # type: ignore[return-value]
+    return value

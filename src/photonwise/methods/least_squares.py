@@ -33,7 +33,7 @@ class Unrolled(Method):
     model: Path | InstanceOf[Model] | None = setting(None, "A model made by training.")
 
     tuned: ClassVar = "lam"
-    margin: ClassVar = 8
+    margin: ClassVar = 16
 
     @classmethod
     def paper(cls, **settings: Any) -> Self:

@@ -44,7 +44,7 @@ class NegativeBinomialLp(Method):
     )
 
     tuned: ClassVar = "tau"
-    margin: ClassVar = 8
+    margin: ClassVar = 16
 
     @classmethod
     def paper(cls, **settings: Any) -> Self:

@@ -1,5 +1,7 @@
 """The weight network of Singh, Soubies and Chaux (2025)."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
@@ -25,6 +27,10 @@ class WeightNetwork(nn.Module):
             nn.ReLU(),
             nn.ConvTranspose2d(16, channels, 3, stride=2, padding=1, output_padding=1),
         )
+        # Edge detectors in eight directions, which training would otherwise take long to find.
+        angles, ramp = torch.arange(8) * torch.pi / 4, torch.tensor([-1.0, 0.0, 1.0])
+        edges = angles.cos().view(-1, 1, 1) * ramp + angles.sin().view(-1, 1, 1) * ramp[:, None]
+        cast(nn.Conv2d, self.layers[0]).weight.data[:8] = edges[:, None] / (2 * channels)
         # Starting as linear interpolation spares training the removal of a checkerboard.
         tent = torch.tensor([0.5, 1.0, 0.5])
         for layer in self.layers:

@@ -90,7 +90,7 @@ class Grid:
         return cls(tuple(shape), tuple(field))
 
     def crop(self, x: Tensor) -> Tensor:
-        return x[(..., *self.field)]
+        return x[(slice(None), slice(None), *self.field)]
 
     def mirror(self, x: Tensor) -> Tensor:
         """A field extended to the grid by reflection."""

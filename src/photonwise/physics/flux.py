@@ -1,5 +1,6 @@
 """Keeping the light that priors would lose or invent."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -7,7 +8,7 @@ from photonwise.physics.filters import extend, smooth
 from photonwise.physics.measurement import Measurement
 
 CELL = 8  # pixels; regions restored separately agree if their origins are multiples of this
-SMOOTHING = 2.0  # cells
+SMOOTHING = 2.2  # cells
 
 
 def keep_signal(estimate: Tensor, data: Measurement) -> Tensor:
@@ -17,18 +18,21 @@ def keep_signal(estimate: Tensor, data: Measurement) -> Tensor:
     almost no noise back.
     """
     estimate = estimate.clamp(min=0)
-    seen, explained = (
-        _regional(data.valid * x) for x in (data.counts, data.blur.forward(estimate))
-    )
+    seen, explained = (_cells(x, data.valid) for x in (data.counts, data.blur.forward(estimate)))
+    target, ratio = smooth(seen, SMOOTHING).clamp(min=0), torch.ones_like(seen)
+    for _ in range(2):  # the ratio varies across what it was averaged over, so once is not quite it
+        reached = smooth(explained * ratio, SMOOTHING).clamp(min=0) + 1e-9
+        ratio = (ratio * target / reached).clamp(max=4)
     scale = functional.interpolate(
-        (seen / explained).clamp(0.25, 4),
+        ratio,
         scale_factor=CELL,
         mode="bilinear" if data.dimensions == 2 else "trilinear",
     )
-    return estimate * scale[(..., *map(slice, data.grid.shape))]
+    return estimate * scale[(slice(None), slice(None), *map(slice, data.grid.shape))]
 
 
-def _regional(x: Tensor) -> Tensor:
+def _cells(x: Tensor, valid: Tensor) -> Tensor:
+    x = x * valid + 1e-5 * (1 - valid)  # where nothing is measured, the ratio is 1
     for axis in range(2, x.ndim):
         x = extend(x, axis, 0, -x.shape[axis] % CELL).unflatten(axis, (-1, CELL)).mean(axis + 1)
-    return smooth(x, SMOOTHING).clamp(min=0) + 1e-4
+    return x

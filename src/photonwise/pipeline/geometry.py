@@ -7,6 +7,7 @@ import numpy as np
 from photonwise.errors import InputError
 from photonwise.image import Image, Layout, as_array, as_image
 from photonwise.physics.psf import PSF, describe
+from photonwise.physics.psf import per_channel as psfs_per_channel
 from photonwise.pipeline.recipe import per_channel
 
 MOST_CHANNELS = 1024
@@ -14,6 +15,8 @@ MOST_CHANNELS = 1024
 
 def describe_each(psf: Any) -> PSF | tuple[PSF, ...]:
     """The description of one PSF, or of each in a list with one a channel."""
+    if isinstance(psf, Image) and psf.size("C") > 1:
+        return tuple(psfs_per_channel(psf))
     several = isinstance(psf, list | tuple) and not any(
         isinstance(item, list | tuple | int | float) for item in psf
     )
@@ -29,7 +32,7 @@ def name_axes(
     count = image.size("C")
     if count > MOST_CHANNELS:
         raise InputError(f"{count} channels are more than {MOST_CHANNELS}; correct the axes.")
-    each_psf = per_channel(stated, count, "The PSF") if stated else []
+    each_psf: list[PSF] = per_channel(stated, count, "The PSF") if stated else []
     psfs = [each.settled(image, channel) for channel, each in enumerate(each_psf)]
     volume = any(each.dimensions == 3 for each in psfs)
     if volume and "Z" not in image.axes:

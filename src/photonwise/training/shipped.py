@@ -92,7 +92,7 @@ def _photographed(rng: Generator, folder: Folder, validation: bool) -> np.ndarra
     parts = crops(rng, frame, [binning * side for side in SCENE[2]], 3)
     part = max(parts, key=lambda part: part[:, ::4, ::4].std())  # the least empty one
     grey = np.tensordot(rng.dirichlet(np.ones(len(frame))).astype(np.float32), part, 1)
-    grey = sum(grey[row::binning, column::binning] for row, column in np.ndindex(binning, binning))
+    grey = grey.reshape(SCENE[2][0], binning, -1, binning).sum((1, 3))
     grey = grey - grey.min() * rng.choice([rng.random(), 1])
     return (grey / max(np.quantile(grey, 0.999), 1e-9)) ** np.float32(rng.uniform(0.8, 1.5))
 

@@ -103,7 +103,7 @@ def training(
     is_prior = isinstance(subject, LearnedPrior)
     field = (DEPTH, schedule.patch, schedule.patch)[-kernel.ndim :]
     multiple = 1 if is_prior else max(4, 2 ** getattr(model.module, "levels", 3))
-    grid = Grid.around(field, [kernel], 0 if is_prior else Unrolled.margin, multiple)
+    grid = Grid.around(field, [kernel], 0 if is_prior else 8, multiple)
     operator = getattr(model.module, "operator", None)
     source = Source(clean, raw, pairs, condition, grid, channels, chosen_device, operator)
     training_files, validation_files = source.files()
@@ -120,9 +120,7 @@ def training(
         validation.append(stacked([draw(rng, 1, file) for file in files]))
 
     trained_for = {
-        "psf": "none"
-        if blur is None
-        else f"{blur.kind}, {'x'.join(map(str, kernel.shape))} pixels",  # type: ignore[attr-defined]
+        "psf": getattr(blur, "kind", "none"),
         "psf_sigma": _widths(kernel),
         "peak": None if raw else peak,
         "noise": str(noise),
@@ -160,7 +158,7 @@ def _starting_model(
     architecture = subject.architecture().replace(channels=3 if colour and learned else 1)
     solver = architecture.build()
     if learned and architecture.accelerated:
-        # The shipped network is grey: a colour one starts by giving all channels their mean's weight.
+        # The shipped network is grey; a colour one starts as that applied to the channels' mean.
         start, own = shipped("learned-wls").module.state_dict(), solver.state_dict()
         first = "weight_network.layers.0.weight"
         start[first] = start[first] / architecture.channels

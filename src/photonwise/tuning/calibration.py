@@ -131,12 +131,13 @@ def _read(
         chosen, band = flat, "middle"
     elif flat.scatter("fine") > NOISE_SCATTER and flat.ratio("middle", "top") > 1.5:
         return None
-    elif blocks.ratio("high", "top") > 1.15:  # the scene reaches the highest frequencies
+    elif blocks.energy("high").mean() > 1.12 * blocks.energy("top").mean():
+        # The scene reaches the highest frequencies.
         chosen, band = flat, "top"
     else:
         chosen, band = blocks, "fine"
     (means, variances), energies = chosen.moments(band), chosen.energy(band, correlation)
-    return Curve.of(means, energies, variances - energies), correlation
+    return Curve.of(means, energies, variances - energies, chosen.around), correlation
 
 
 def _assumed(

@@ -35,6 +35,7 @@ class Blocks:
 
     pixels: np.ndarray
     power: np.ndarray
+    around: np.ndarray  # the mean of the blocks to the left and right
 
     @cached_property
     def means(self) -> np.ndarray:
@@ -46,14 +47,18 @@ class Blocks:
         rows, columns = (side // SIDE for side in planes.shape[-2:])
         whole = planes[..., : rows * SIDE, : columns * SIDE]
         if not whole.size:
-            return cls(np.empty((0, SIDE * SIDE)), np.empty((0, SIDE * SIDE)))
+            return cls(np.empty((0, SIDE * SIDE)), np.empty((0, SIDE * SIDE)), np.empty(0))
         tiles = whole.reshape(-1, SIDE, columns, SIDE).swapaxes(1, 2)
         count = len(tiles) * columns
         index = np.linspace(0, count - 1, min(count, MOST_BLOCKS)).astype(int)
         pixels = tiles[np.divmod(index, columns)].reshape(-1, SIDE * SIDE).astype(float)
-        pixels = pixels[np.isfinite(pixels).all(1)]
+        means = np.pad(tiles.mean((2, 3), dtype=float), ((0, 0), (1, 1)), "reflect")
+        around = (means[:, :-2] + means[:, 2:]).ravel()[index] / 2
+        usable = np.isfinite(pixels).all(1)
+        pixels, around = pixels[usable], around[usable]
+        around = np.where(np.isfinite(around), around, pixels.mean(1))
         centred = pixels - pixels.mean(1, keepdims=True)
-        return cls(pixels, (centred @ _COSINES.T) ** 2 + 1e-100)
+        return cls(pixels, (centred @ _COSINES.T) ** 2 + 1e-100, around)
 
     def moments(self, band: str) -> tuple[np.ndarray, np.ndarray]:
         """Each block's mean and variance, with pixels weighed as `band` weighs their noise.
@@ -69,7 +74,7 @@ class Blocks:
         return self.power[:, BANDS[band]].mean(1) / spectrum(correlation)[BANDS[band]].mean()
 
     def only(self, chosen: np.ndarray) -> Self:
-        return type(self)(self.pixels[chosen], self.power[chosen])
+        return type(self)(self.pixels[chosen], self.power[chosen], self.around[chosen])
 
     def _by_brightness(self) -> list[np.ndarray]:
         groups = int(np.clip(len(self.means) // 16, 1, 24))

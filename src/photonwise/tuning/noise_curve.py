@@ -27,18 +27,23 @@ class Curve:
     errors: np.ndarray
 
     @classmethod
-    def of(cls, means: np.ndarray, energies: np.ndarray, unevenness: np.ndarray) -> Self:
-        """Bin blocks by their mean, given their noise's variance and their signal's."""
-        order = np.argsort(means, kind="stable")
+    def of(
+        cls, means: np.ndarray, energies: np.ndarray, unevenness: np.ndarray, around: np.ndarray
+    ) -> Self:
+        """Bin blocks, given their mean, their noise's and signal's variance, and their surround."""
+        # In a faint scene, ranking blocks by their own noisy means would flatten the curve.
+        faint = means.var() < np.median(energies)
+        ranks = around if faint else means
+        order = np.argsort(ranks, kind="stable")
         # Half the edges follow the blocks and half the brightness, since bright blocks are rare.
-        by_light = np.searchsorted(means[order], np.linspace(*means[order[[0, -1]]], BINS // 2))
+        by_light = np.searchsorted(ranks[order], np.linspace(ranks.min(), ranks.max(), BINS // 2))
         edges = [0]
         for edge in sorted({*np.linspace(0, len(order), BINS // 2).astype(int), *by_light}):
             if min(edge - edges[-1], len(order) - edge) >= 12:
                 edges.append(edge)
         rows = []
         for members in np.split(order, edges[1:]):
-            members = members[energies[members] <= 6 * np.median(energies[members])]
+            members = members[energies[members] <= 4 * np.quantile(energies[members], 0.9)]
             energy = energies[members]
             chance = max(energy.std() / energy.mean(), 0.27) / math.sqrt(len(members))
             spread = means[members].var() + max(0, unevenness[members].mean())

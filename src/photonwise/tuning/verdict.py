@@ -37,7 +37,7 @@ def judge(residual: Any, axes: str, noise: Noise | tuple[Noise, ...] | None) -> 
     misfits, structures = zip(*map(_measure, sample.swapaxes(0, 1), noises), strict=True)
     misfit, structure = max(misfits), max(structures)
     # Small images stray further by chance.
-    slack = 12 / np.sqrt(max(1, np.count_nonzero(sample[:, 0])))
+    slack = 12 / np.sqrt(max(1, int(np.count_nonzero(sample[:, 0]))))
     patterned, too_large = structure > MOST_STRUCTURE + slack, misfit > MOST_MISFIT + slack
     if patterned:
         verdict = (
@@ -59,7 +59,7 @@ def _measure(residual: np.ndarray, noise: Noise) -> tuple[float, float]:
     taps = gaussian_taps(1.0)
     smoothed = correlate(torch.from_numpy(residual), taps, (-2, -1)).numpy()
     survives = np.sum(np.convolve(taps, correlation_taps(noise.correlation)) ** 2) ** 2
-    pixels = max(1, np.count_nonzero(residual))
+    pixels = max(1, int(np.count_nonzero(residual)))
     # Against the larger of the two, so that neither faint structure nor plain excess noise counts.
     structure = np.square(smoothed, dtype=float).sum() / survives / max(energy, pixels)
     return energy / pixels, float(structure)
