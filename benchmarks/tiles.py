@@ -63,8 +63,8 @@ def restore_stack(gigabytes: float, arguments: argparse.Namespace) -> tuple[floa
     return seconds, int(np.prod(shape))
 
 
-def seams() -> None:
-    cases = [((512, 512), pw.psf.Gaussian(1.3), 128), ((96, 128, 128), PSF, (48, 64, 64))]
+def seams(side: int) -> None:
+    cases = [((side, side), pw.psf.Gaussian(1.3), 96), ((96, side // 4, side // 4), PSF, 48)]
     for shape, psf, tile in cases:
         shot = shot_of(shape, psf)
         for method in METHODS:
@@ -80,6 +80,7 @@ def main() -> None:
     parser.add_argument("--dtype", choices=["uint16", "float32"], default="float32")
     parser.add_argument("--iterations", type=int, default=2)
     parser.add_argument("--folder", type=Path, help="where the stacks go; not a disk in memory")
+    parser.add_argument("--side", type=int, default=512, help="of the image for the seams")
     parser.add_argument("--only", choices=["memory", "seams"])
     arguments = parser.parse_args()
     if arguments.only != "seams":
@@ -88,7 +89,7 @@ def main() -> None:
             f"{large[1] / small[1]:.1f} times the pixels: {large[0] / small[0]:.1f} times the time"
         )
     if arguments.only != "memory":
-        seams()
+        seams(arguments.side)
 
 
 if __name__ == "__main__":

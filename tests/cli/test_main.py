@@ -59,6 +59,7 @@ def test_no_command_opens_the_window(command, monkeypatch):
         ("restore clean.tif -o a.tif --gain 0", "gain must be greater than 0"),
         ("restore clean.tif -o a.tif --axes ZYX", "does not fit"),
         ("restore clean.tif -o a.tif --scene 3", "no single scene"),
+        ("restore clean.tif -o a.tif --method rl --tile 0", "tile must be"),
         ("restore clean.tif -o a.tif --device abacus", "no device"),
         ("restore clean.tif -o a.tif --recipe clean.tif", "holds no recipe"),
         ("restore clean.tif -o a.tif --save-recipe clean.tif --overwrite", "must end in .toml"),

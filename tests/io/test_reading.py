@@ -46,6 +46,9 @@ def test_every_public_file_gives_its_listed_values(shared):
         path = shared / "formats" / name
         image, data = as_its_library_gives_it(path, entry)
         np.testing.assert_array_equal(read(path, 0, lazy=True).data, image.data, err_msg=name)
+        part = tuple(slice(length // 3, None) for length in image.data.shape)
+        if image.axes in ("YX", "CYX", "YXC") and entry.get("kind"):
+            np.testing.assert_array_equal(Source(path, 0)[part], image.data[part], err_msg=name)
         sizes = entry["pixel_size_um"] or {}
         assert image.spacing == pytest.approx({} if sizes.get("X") == 1 else sizes), name
         assert data.dtype == entry["dtype"], name
@@ -115,7 +118,7 @@ def test_any_part_of_a_lazy_file_equals_that_of_the_array(tmp_path, layout):
 def test_a_large_file_is_not_loaded(tmp_path):
     tifffile.imwrite(tmp_path / "large.tif", shape=(40, 4096, 4096), dtype="uint16")
     data = read(tmp_path / "large.tif").data
-    assert data.chunksize == (1, 2048, 4096)
+    assert data.chunksize == (1, 512, 512)
     assert data[39, -2:, -2:].compute().tolist() == [[0, 0], [0, 0]]
 
 
@@ -213,3 +216,13 @@ def test_a_folder_lists_images_without_stray_or_hidden_files(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
         (tmp_path / name).touch()
     assert image_files(tmp_path) == [tmp_path / n for n in ("b.TIF", "c.zarr", "day 2/a.png")]
+
+
+def test_a_tile_of_a_lazy_stack_does_not_read_whole_planes(tmp_path, monkeypatch):
+    tifffile.imwrite(tmp_path / "a.tif", shape=(5, 4096, 4096), dtype="uint8")
+    data, sizes, load = read(tmp_path / "a.tif", lazy=True).data, [], Source.__getitem__
+    monkeypatch.setattr(
+        Source, "__getitem__", lambda *a: sizes.append((part := load(*a)).size) or part
+    )
+    assert data[1:4, 600:900, 1100:1400].sum().compute() == 0
+    assert 0 < sum(sizes) <= 3 * 512**2

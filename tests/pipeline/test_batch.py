@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import tifffile
+import zarr
 from scipy import ndimage
 
 import photonwise as pw
@@ -81,6 +82,8 @@ def test_a_bad_file_is_listed_and_the_rest_are_restored(tmp_path, run):
 def test_a_second_run_skips_what_is_finished_and_treats_new_files_alike(tmp_path, run):
     save(tmp_path / "in" / "a.tif", side=128)
     first = run(AUTOMATIC)
+    alone = pw.restore(pw.read(tmp_path / "in" / "a.tif"), recipe=AUTOMATIC)
+    np.testing.assert_array_equal(pw.read(first.written[0]).data, alone.image)
     written = first.written[0].stat().st_mtime_ns
     save(tmp_path / "in" / "b.tif", peak=500, seed=1, side=128)
     second = run(AUTOMATIC)
@@ -137,3 +140,14 @@ def test_an_input_is_never_replaced(tmp_path):
     job = restoring_files([tmp_path / "a.ome.tif"], tmp_path, STATED, output=Output(overwrite=True))
     assert "is an input" in finish(job).failures[0]
     assert (tmp_path / "a.ome.tif").read_bytes() == content
+
+
+def test_each_field_of_a_plate_gets_an_output(tmp_path, run):
+    zarr.create_group(tmp_path / "in" / "plate.zarr", zarr_format=2).create_group("A/1")
+    for field, value in enumerate((120, 140)):
+        write(tmp_path / "field.zarr", pw.Image(np.full((32, 32), value), "YX"))
+        (tmp_path / "field.zarr").rename(tmp_path / "in" / "plate.zarr" / "A" / "1" / str(field))
+    means = {path.name: pw.read(path).data.mean() for path in run().written}
+    assert means == pytest.approx(
+        {"plate.0-A_1_0.ome.tif": 120, "plate.1-A_1_1.ome.tif": 140}, 1e-3
+    )

@@ -73,7 +73,7 @@ def test_a_model_in_memory_travels_with_its_recipe(tmp_path):
 
 
 def test_a_short_recipe_from_notepad_is_read(tmp_path):
-    text = '\ufeffmethod = "rl"\r\nnoise = "auto"\r\npsf = \'beads\\green.tif\'\r\n'
+    text = '\ufeffmethod = "RL"\r\nnoise = "auto"\r\npsf = \'beads\\green.tif\'\r\n'
     (tmp_path / "a.toml").write_bytes(text.encode())
     expected = pw.Recipe(method="rl", psf=pw.psf.File(tmp_path / "beads" / "green.tif"))
     assert pw.load_recipe(tmp_path / "a.toml") == expected
@@ -91,6 +91,9 @@ def test_a_short_recipe_from_notepad_is_read(tmp_path):
         ("[psf]\nsigma = 1", "psf.kind must be one of gaussian.*missing"),
         ("[psf]\nkind = 'file'", "psf.path is missing"),
         ("psf = 1.3", "psf must be a table"),
+        ("", "no settings"),
+        ("axes = 'YXC.'", "must hold Y and X"),
+        ("axes =\u00a0'YX'", r"line 1.*\\xa0"),
         ("format_version = 2", "update photonwise"),
         ('psf = "C:\\Users\\a.tif"', "line 1.*single quotes"),
     ],

@@ -91,7 +91,7 @@ def test_a_large_image_is_tiled_unasked_and_with_little_waste(shape, axes, recip
     pieces = tiles.tiles(plan_for(shape, axes, recipe))
     voxels = [np.prod([part.stop - part.start for part in piece.outer]) for piece in pieces]
     assert tiles.MOST_VOXELS / 2 < max(voxels) <= tiles.MOST_VOXELS
-    assert sum(voxels) < 2.5 * np.prod(shape)
+    assert sum(voxels) < 3 * np.prod(shape)
 
 
 @pytest.mark.parametrize("tile", [0, -5, 2.5, "big", (64, 64, 64)])

@@ -8,7 +8,7 @@ from typing import TypeVar
 import rich.progress
 from rich.console import Console
 
-from photonwise.progress import Job, finish
+from photonwise.progress import Job, Progress, finish
 
 T = TypeVar("T")
 
@@ -36,10 +36,17 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         yield show
 
 
-def watch(job: Job[T]) -> T:
-    """Run `job` under a progress bar."""
+def watch(job: Job[T], notes: Iterable[str] = ()) -> T:
+    """Run `job` under a progress bar. `notes` wait until it is under way, so that an error in its
+    input stands alone."""
+    unsaid = iter(notes)
     with closing(job), progress_bar() as show:
-        return finish(job, lambda report: show(report.stage, report.done, report.total))
+
+        def update(report: Progress) -> None:
+            say(unsaid)
+            show(report.stage, report.done, report.total)
+
+        return finish(job, update)
 
 
 def say(notes: Iterable[str]) -> None:

@@ -100,10 +100,8 @@ def _restore_one(
     source, target = arguments.inputs[0], Path(arguments.output)
     output.check(target, [source, arguments.mask, *psf_files(recipe.psf)])
     plan = watch(planning_with(read(source, arguments.scene), recipe, detector, **options))
-    say([*plan.notes, *["There is no PSF, so the image is denoised only."] * (not recipe.psf)])
-    fit, notes = watch(
-        exporting(plan, target, output, tile=arguments.tile, device=arguments.device)
-    )
+    job = exporting(plan, target, output, tile=arguments.tile, device=arguments.device)
+    fit, notes = watch(job, [*_about(recipe), *plan.notes])
     say([*notes, fit.verdict])
     if arguments.save_recipe:
         save_recipe(plan.recipe, arguments.save_recipe)
@@ -126,8 +124,12 @@ def _restore_many(
         **options,
     )
     report = watch(job)
-    say([*report.notes, *report.failures])
+    say([*_about(recipe), *report.notes, *report.failures])
     if arguments.save_recipe:
         save_recipe(report.recipe or recipe, arguments.save_recipe)
     print(report.summary)
     return 1 if report.failed else 0
+
+
+def _about(recipe: Recipe) -> list[str]:
+    return [] if recipe.psf else ["There is no PSF, so the image is denoised only."]

@@ -6,7 +6,6 @@ from typing import Any
 
 from photonwise.cli.blur import add_psf_options, chosen_psf
 from photonwise.cli.detector import add_noise_options, chosen_noise
-from photonwise.cli.display import say
 from photonwise.cli.options import add_settings, by_channel, flag, given
 from photonwise.errors import InputError
 from photonwise.io import read_annotations
@@ -36,7 +35,6 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
 def simulated(path: Path) -> Recipe:
     """A recipe with the PSF and the noise that `path` was simulated with, if it was."""
     if text := read_annotations(path).get(SIMULATED):
-        say([f"{path} states its PSF and noise, which apply unless you give others."])
         return recipe_from_text(text, path)
     return Recipe()
 

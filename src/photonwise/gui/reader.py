@@ -35,12 +35,12 @@ def read_layers(path: str) -> list[Any]:
     stem = Path(path).stem.removesuffix(".ome")
     if len(names) == 1:
         return layers_of(read(path), stem, _annotated(path))
-    layers = []
-    for order, scene in enumerate(_chosen(path, names)):
+    chosen, layers = _chosen(path, names), []
+    for scene in reversed(chosen):  # napari selects the last layer, which should be one it shows
         for data, options, kind in layers_of(
             read(path, scene, lazy=True), f"{stem} {names[scene]}"
         ):
-            layers.append((data, options | {"visible": order == 0}, kind))
+            layers.append((data, options | {"visible": scene == chosen[0]}, kind))
     return layers or [(None,)]  # napari's sign for "nothing, and no error"
 
 
@@ -103,7 +103,7 @@ def layers_of(image: Image, name: str, facts: dict[str, Any] | None = None) -> l
             axes.replace("C", ""),
             image.optics[c : c + 1],
             name=f"{name} {names[c] or f'channel {c}'}",
-            colormap=COLOURS[c],
+            colormap=names[c].lower() if names[c].lower() in COLOURS else COLOURS[c],
             blending="additive",
         )
         for c in range(count)

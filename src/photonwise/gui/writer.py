@@ -11,11 +11,19 @@ from photonwise.errors import InputError
 from photonwise.gui.layers import facts, image_of
 from photonwise.image import as_image
 from photonwise.io import write
+from photonwise.io.writing import DTYPES
 
 
 def write_layers(path: str, layer_data: list[tuple[Any, dict[str, Any], str]]) -> list[str]:
-    """Save the layers as float32, with their recipe. napari has asked about replacing `path`."""
-    layers = [ImageLayer(data, **options) for data, options, _ in layer_data]
+    """Save the layers with their recipe. napari has asked about replacing `path`."""
+    try:
+        _write(Path(path), [ImageLayer(data, **options) for data, options, _ in layer_data])
+    except InputError as error:  # a ValueError, which napari would swallow, saving nothing
+        raise OSError(str(error)) from error
+    return [path]
+
+
+def _write(path: Path, layers: list[ImageLayer]) -> None:
     image, *others = (as_image(image_of(layer)) for layer in layers)
     if others:
         grid = (image.axes, image.data.shape, image.spacing)
@@ -29,8 +37,8 @@ def write_layers(path: str, layer_data: list[tuple[Any, dict[str, Any], str]]) -
     if image.size("C") == len(layers):
         names = tuple(facts(layer).get("channel_name") or layer.name for layer in layers)
         image = replace(image, channel_names=names)
-    write(Path(path), image, annotations=_annotations(layers), overwrite=True)
-    return [path]
+    dtype = image.data.dtype.name if image.data.dtype.name in DTYPES else None  # integers stay so
+    write(path, image, dtype=dtype, annotations=_annotations(layers), overwrite=True)
 
 
 def _annotations(layers: list[ImageLayer]) -> dict[str, str]:

@@ -13,7 +13,7 @@ from photonwise.io.metadata import FORMAT_VERSION
 from photonwise.io.source import Source, open_scenes
 
 MOST_EAGER_BYTES = 128 * 2**20
-CHUNK_BYTES = 16 * 2**20
+CHUNK_SIDE = 512
 
 
 def read(
@@ -64,14 +64,16 @@ def read_annotations(path: str | os.PathLike[str]) -> dict[str, str]:
 def _as_dask(source: Source) -> Any:
     import dask.array
 
-    # Whole rows of one plane make a chunk, so that showing a plane reads no other.
-    chunks = [min(pair) for pair in zip(source.stored.chunks, source.shape, strict=True)]
-    axes, room = source.stored.axes, CHUNK_BYTES // source.dtype.itemsize
-    for length in chunks:
-        room //= length
-    for axis in [axes.index(letter) for letter in "SXY" if letter in axes]:
-        times = max(1, min(room, -(-source.shape[axis] // chunks[axis])))
-        chunks[axis], room = chunks[axis] * times, room // times
+    # Dask reads whole chunks. Squares of one plane serve both a viewer and the tiles of a stack.
+    axes, shape = source.stored.axes, source.shape
+    chunks = list(map(min, source.stored.chunks, shape))
+    pixels = CHUNK_SIDE**2
+    for axis in [axes.index(letter) for letter in "XY" if letter in axes]:
+        wanted = CHUNK_SIDE if axes[axis] == "X" else pixels
+        chunks[axis] = min(shape[axis], chunks[axis] * max(1, wanted // chunks[axis]))
+        pixels //= chunks[axis]
+    if "S" in axes:
+        chunks[axes.index("S")] = shape[axes.index("S")]
     name = f"read-{uuid.uuid4().hex}"
     return dask.array.from_array(source, tuple(chunks), name=name, fancy=False)
 

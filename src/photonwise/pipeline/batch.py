@@ -138,24 +138,32 @@ def _resolving(pending: list[Item], order: Order, report: BatchReport) -> Job[Or
             read(report.skipped[0], lazy=True).spacing,
         )
     else:
-        chosen = spread(pending, MOST_IMAGES)
-        samples: list[Sample] = []
-        for index, item in enumerate([*chosen, *pending]):
-            if samples and index >= len(chosen):
-                break
-            yield Progress("Sampling the files", min(index, len(chosen)), len(chosen))
-            with suppress(Exception):  # it is reported when its turn comes
-                image = item.image(order.axes, asked.axes, lazy=True)
-                samples.append(pieces_of(image, asked, order.mask, 1 / len(chosen)))
-        if not samples:
+        if not (samples := (yield from _sampling(pending, order))):
             return order
-        image, settled = pooled(samples, asked)
-        plan = yield from planning_with(image, settled, order.detector, device=order.device)
+        # One image is its own sample, and so gets the pixels that `restore` would give it.
+        alone = len(pending) == 1
+        image, settled = (samples[0][0], asked) if alone else pooled(samples, asked)
+        options = {"mask": order.mask if alone else None, "device": order.device}
+        plan = yield from planning_with(image, settled, order.detector, **options)
         resolved, spacing = plan.recipe, image.spacing
         order = replace(order, notes=plan.notes)
         report.notes += plan.notes
     recipe = resolved.replace(psf=asked.psf, axes=asked.axes)
     return replace(order, recipe=recipe, detector={}, spacing=spacing, measured=not asked.noise)
+
+
+def _sampling(items: list[Item], order: Order) -> Job[list[Sample]]:
+    """Pieces of images spread through `items` or, failing those, of the first that opens."""
+    chosen = spread(items, MOST_IMAGES)
+    samples: list[Sample] = []
+    for index, item in enumerate([*chosen, *items]):
+        if samples and index >= len(chosen):
+            break
+        yield Progress("Sampling the files", min(index, len(chosen)), len(chosen))
+        with suppress(Exception):  # it is reported when its turn comes
+            image = item.image(order.axes, order.recipe.axes, lazy=True)
+            samples.append(pieces_of(image, order.recipe, order.mask, 1 / len(chosen)))
+    return samples
 
 
 def _restoring_all(items: list[Item], order: Order, report: BatchReport) -> Job[None]:

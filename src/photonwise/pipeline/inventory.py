@@ -79,4 +79,7 @@ def items_of(file: Path, place: Path, suffix: str, scene: int | str | None) -> I
         # A scene's name is anybody's text, and must not steer the path.
         label = re.sub(r"[^\w-]+", "_", name.removeprefix(f"scene {number}"))[:60].strip("_")
         target = Path(f"{place}.{number}{'-' * bool(label)}{label}.{suffix}")
-        yield Item(f"{file} ({name})", file, number, target.absolute())
+        # A plate's field is an image by itself, and opens without a walk through all the wells.
+        field = "/" in name and (file / name).is_dir() and not Path(name).is_absolute()
+        source, choice = (file / name, None) if field and ".." not in name else (file, number)
+        yield Item(f"{file} ({name})", source, choice, target.absolute())

@@ -1,5 +1,6 @@
 """Progress through a job that is made of other jobs."""
 
+from collections.abc import Callable
 from contextlib import closing
 from typing import TypeVar
 
@@ -9,13 +10,22 @@ T = TypeVar("T")
 STEPS = 1000  # that each part counts for
 
 
-def as_part(job: Job[T], stage: str, index: int, count: int) -> Job[T]:
-    """Run `job` as part `index` of `count`. Its pictures, which show only a part, are dropped."""
+def relayed(job: Job[T], change: Callable[[Progress], Progress]) -> Job[T]:
+    """`job`, with every one of its reports passed through `change`."""
     with closing(job):
         while True:
             try:
                 report = next(job)
             except StopIteration as end:
                 return end.value
-            done = STEPS * index + STEPS * report.done // max(report.total, 1)
-            yield Progress(stage, done, STEPS * count)
+            yield change(report)
+
+
+def as_part(job: Job[T], stage: str, index: int, count: int) -> Job[T]:
+    """Run `job` as part `index` of `count`. Its pictures, which show only a part, are dropped."""
+
+    def overall(report: Progress) -> Progress:
+        done = STEPS * index + STEPS * report.done // max(report.total, 1)
+        return Progress(stage, done, STEPS * count)
+
+    return relayed(job, overall)

@@ -3,35 +3,30 @@
 import base64
 import hashlib
 import os
+import re
 import tempfile
 import tomllib
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any
 
 import tomli_w
-from pydantic import ValidationError
 
-from photonwise.errors import InputError, explain
+from photonwise.errors import InputError
 from photonwise.image import Image
 from photonwise.io import read, read_annotations, write
 from photonwise.io.atomic import atomic_path
 from photonwise.io.source import FORMATS
-from photonwise.methods import METHODS
 from photonwise.networks.model import Model
-from photonwise.physics.noise import Noise
-from photonwise.physics.psf import AnyPSF, Array, File
+from photonwise.physics.psf import Array, File
 from photonwise.pipeline.recipe import Recipe
-from photonwise.settings import AUTO, Settings
+from photonwise.pipeline.recipe_tables import RecipeReader, as_table
+from photonwise.settings import Settings
 
 FORMAT_VERSION = 1
 MOST_BYTES = 2**24
 MOST_EMBEDDED_VOXELS = 2**20  # a larger PSF file is named in an output, and not copied into it
 # The annotations that hold how an image was restored, and what blur and noise it was given.
 RESTORED, SIMULATED = "recipe", "simulation"
-
-PSFS = {kind.model_fields["kind"].default: kind for kind in get_args(get_args(AnyPSF)[0])}
-S = TypeVar("S", bound=Settings)
 
 
 def save_recipe(recipe: Recipe, path: str | os.PathLike[str]) -> None:
@@ -67,23 +62,31 @@ def recipe_as_text(recipe: Recipe) -> str:
 def recipe_from_text(text: str, origin: Path) -> Recipe:
     """The recipe in `text`, which is from the file `origin`. Paths start at that file's folder."""
     try:
-        document = tomllib.loads(text)
-        if (version := document.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
+        if not (document := tomllib.loads(text)):
+            raise InputError("it has no settings; save the recipe again.")
+        if str(version := document.pop("format_version", FORMAT_VERSION)) != str(FORMAT_VERSION):
             raise InputError(
                 f"format_version is {version!r}, and this photonwise reads {FORMAT_VERSION}; "
                 "correct it, or update photonwise."
             )
         with tempfile.TemporaryDirectory() as folder:
             packed: dict[str, Path] = {}
-            for name, content in _table(document.pop("files", {}), "files").items():
+            for name, content in as_table(document.pop("files", {}), "files").items():
                 packed[name] = Path(folder, f"{len(packed)}{Path(name).suffix}")
                 packed[name].write_bytes(base64.b64decode(str(content)))
-            return _Reader(origin.absolute().parent, packed).recipe(document)
+            return RecipeReader(origin.absolute().parent, packed).recipe(document)
     except tomllib.TOMLDecodeError as error:
-        hint = "; write paths with / or in 'single quotes'" if "\\" in text else ""
-        raise InputError(f"{origin} is not valid TOML: {error}{hint}.") from error
+        raise InputError(f"{origin} is not valid TOML: {_located(error, text)}.") from error
     except ValueError as error:
         raise InputError(f"{origin}: {error}") from error
+
+
+def _located(error: Exception, text: str) -> str:
+    """The parser's words and the line that they are about, with any invisible character spelt."""
+    found = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(found[1]) - 1] if found else ""
+    hint = "; write paths with / or in 'single quotes'" * ("\\" in line)
+    return f"{error}, in {line[:60]!a}{hint}" if line else str(error)
 
 
 def psf_files(psf: Any) -> list[Path]:
@@ -135,79 +138,3 @@ def _beside(recipe_path: Path, thing: Array | Model) -> str:
     with atomic_path(recipe_path.with_name(name)) as draft:
         draft.write_bytes(content)
     return name
-
-
-class _Reader:
-    """Builds settings table by table, so that an error can say which key is at fault."""
-
-    def __init__(self, folder: Path, packed: Mapping[str, Path]) -> None:
-        self._folder, self._packed = folder, packed
-
-    def recipe(self, document: dict[str, Any]) -> Recipe:
-        for key, build in (("method", self._method), ("psf", self._psf), ("noise", self._noise)):
-            if isinstance(value := document.get(key), list) and value:
-                document[key] = tuple(build(item, f"{key}[{c}]") for c, item in enumerate(value))
-            elif (key, value) in (("noise", AUTO), ("psf", "none")):
-                del document[key]
-            elif value is not None:
-                document[key] = build(value, key)
-        return _built(Recipe, document, "")
-
-    def _method(self, value: Any, where: str) -> Settings:
-        table = _table({"name": value} if isinstance(value, str) else value, where)
-        method = METHODS[_one_of(METHODS, table.get("name"), f"{where}.name")]
-        if "model" in table:
-            path = self._path(table["model"])
-            table["model"] = Model.load(path) if path in self._packed.values() else path
-        return _built(method, table, where)
-
-    def _psf(self, value: Any, where: str) -> Settings:
-        if isinstance(value, str):
-            value = {"kind": value} if value in PSFS else {"path": value}
-        table = _table(value, where)
-        kind = _one_of(
-            PSFS, table.get("kind", "file" if "path" in table else None), f"{where}.kind"
-        )
-        if "path" in table:
-            table["path"] = self._path(table["path"])
-        if isinstance(table.get("values"), str):
-            table["values"] = read(self._path(table["values"]), lazy=False).data
-        return _built(PSFS[kind], table, where)
-
-    def _noise(self, value: Any, where: str) -> Noise:
-        return _built(Noise, _table(value, where), where)
-
-    def _path(self, name: Any) -> Path:
-        # A recipe that was typed on Windows may be run on a cluster.
-        text = str(name).replace("\\", "/")
-        return self._packed.get(text) or self._folder / Path(text).expanduser()
-
-
-def _table(value: Any, where: str) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise InputError(f"{where} must be a table of settings, not {value!r:.40}.")
-    return value
-
-
-def _one_of(allowed: Iterable[str], value: Any, key: str) -> str:
-    if value not in list(allowed):
-        found = "it is missing" if value is None else f"not {value!r}"
-        raise InputError(f"{key} must be one of {', '.join(allowed)}; {found}.")
-    return value
-
-
-def _built(model: type[S], table: Mapping[str, Any], where: str) -> S:
-    fields, prefix = model.model_fields, f"{where}." if where else ""
-    for key in table:
-        if key not in fields:
-            above = f"; {key} belongs above the first table" if key in Recipe.model_fields else ""
-            raise InputError(
-                f"{prefix}{key} is not a setting; there are {', '.join(fields)}{above}."
-            )
-    for key, declared in fields.items():
-        if declared.is_required() and key not in table:
-            raise InputError(f"{prefix}{key} is missing; add it.")
-    try:
-        return model(**table)
-    except ValidationError as error:
-        raise InputError(prefix + explain(error)) from error

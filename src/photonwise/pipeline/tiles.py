@@ -14,7 +14,7 @@ from photonwise.pipeline.plan import Plan
 
 # Restored at once, overlap included. It is fixed, and not a share of the memory that happens to be
 # free, so that a recipe gives the same pixels on every day and on every machine.
-MOST_VOXELS = 2**23
+MOST_VOXELS = 5 * 2**20
 
 TileSize = int | Sequence[int] | None
 

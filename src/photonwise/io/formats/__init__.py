@@ -45,6 +45,12 @@ def whole(shape: tuple[int, ...]) -> Region:
     return tuple(slice(0, length) for length in shape)
 
 
+def paste(piece: np.ndarray, at: np.ndarray, pixels: np.ndarray) -> None:
+    """Copy into `pixels` whatever of `piece` lies within it, with the piece's corner `at`."""
+    low, high = np.maximum(at, 0), np.minimum(at + piece.shape, pixels.shape)
+    pixels[tuple(map(slice, low, high))] = piece[tuple(map(slice, low - at, high - at))]
+
+
 def load_frames(
     frame: Callable[[tuple[int, ...]], np.ndarray], outer: int, dtype: np.dtype, region: Region
 ) -> np.ndarray:

@@ -37,7 +37,8 @@ def _describe(image: Any, path: Path) -> Stored:
     def frame(index: tuple[int, ...]) -> np.ndarray:
         return image.frame(**dict(zip(outer, index, strict=True)))
 
-    steps = {axis: abs(at[1] - at[0]) for axis, at in image.coords.items() if len(at) > 1}
+    places = {axis: image.coords.get(axis, ()) for axis in "ZYX"}
+    steps = {axis: abs(at[1] - at[0]) for axis, at in places.items() if len(at) > 1}
     hardware = image.attrs.get("HardwareSetting") or {}
     confocal = hardware.get("ATLConfocalSettingDefinition")
     setting = confocal or hardware.get("ATLCameraSettingDefinition") or {}
@@ -48,6 +49,7 @@ def _describe(image: Any, path: Path) -> Stored:
         pinhole=setting.get("PinholeAiry"),
     )
     channels = image.xml_element.iterfind("Data/Image/ImageDescription/Channels/ChannelDescription")
+    colours = [channel.get("LUTName", "") for channel in channels]  # older liffile has no names
     return Stored(
         "".join(_LETTERS.get(axis, UNKNOWN) for axis in sizes),
         tuple(sizes.values()),
@@ -55,6 +57,6 @@ def _describe(image: Any, path: Path) -> Stored:
         (1,) * len(outer) + tuple(inner.values()),
         functools.partial(load_frames, frame, len(outer), image.dtype),
         spacing_of({axis: (step, "m") for axis, step in steps.items()}),
-        tuple(channel.get("LUTName", "") for channel in channels),
+        tuple(map(str, image.coords.get("C", colours))),
         (optics,) * sizes.get("C", 1),
     )

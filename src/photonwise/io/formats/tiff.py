@@ -13,7 +13,8 @@ import tifffile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT, TiffFile, TiffPageSeries
 
 from photonwise.image import UNKNOWN, Image
-from photonwise.io.formats import Region, Scene, Stored, extent, ome_xml, whole
+from photonwise.io.formats import Region, Scene, Stored, extent, ome_xml
+from photonwise.io.formats.tiff_regions import region_reader
 from photonwise.io.metadata import optics_of, spacing_of
 
 COARSEST_TAGGED_PIXEL = 20.0  # micrometres; a plain TIFF's resolution above this is for printing
@@ -65,7 +66,7 @@ def _describe(file: TiffFile, index: int, ome: ElementTree.Element | None) -> St
     if series.kind == "shaped" and "axes" not in (file.shaped_metadata or [{}])[0]:
         # tifffile tags a bare array of three or four planes as colour, the fourth as opacity.
         axes = axes.replace("SYX", UNKNOWN + "YX")
-    chunks, load = _reader(series)
+    chunks, load = region_reader(series)
     if (palette := _palette(series)) is not None:
         indices = load
 
@@ -85,37 +86,6 @@ def _describe(file: TiffFile, index: int, ome: ElementTree.Element | None) -> St
         alpha="S" in axes and any(sample in opacity for sample in page.extrasamples[-1:]),
         **(_metadata(file, series) if ome is None else ome_xml.metadata(ome, index)),
     )
-
-
-def _reader(series: TiffPageSeries) -> tuple[tuple[int, ...], Callable[[Region], np.ndarray]]:
-    """The smallest piece of `series` that can be read alone, and a function that reads regions."""
-    page, shape = series.keyframe, series.shape
-    if (offset := series.dataoffset) is not None:
-        path, dtype = page.parent.filehandle.path, series.dtype.newbyteorder(page.parent.byteorder)
-        # Mapped anew for each region, or every page that was touched would count as our memory.
-        return (1,) * len(shape), lambda region: np.array(
-            np.memmap(path, dtype, "r", offset, shape)[region]
-        )
-    chunks = ((1,) * len(shape) + page.chunks)[-len(shape) :]
-
-    @functools.cache
-    def array() -> Any:
-        import zarr
-
-        return zarr.open(series.aszarr(level=0), mode="r")
-
-    def load(region: Region) -> np.ndarray:
-        if region == whole(shape):
-            return series.asarray()
-        # Newer versions of zarr cannot read part of a TIFF's chunk.
-        outer = tuple(
-            slice(part.start // size * size, math.ceil(part.stop / size) * size)
-            for part, size in zip(region, array().chunks, strict=True)
-        )
-        inner = zip(region, outer, strict=True)
-        return array()[outer][tuple(slice(a.start - b.start, a.stop - b.start) for a, b in inner)]
-
-    return chunks, load
 
 
 def _palette(series: TiffPageSeries) -> np.ndarray | None:

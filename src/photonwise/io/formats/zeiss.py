@@ -11,7 +11,7 @@ import czifile
 import numpy as np
 
 from photonwise.errors import InputError
-from photonwise.io.formats import Region, Scene, Stored, extent
+from photonwise.io.formats import Region, Scene, Stored, extent, paste
 from photonwise.io.metadata import optics_of, spacing_of
 
 _COMPRESSIONS = (0, 1, 4)  # none, JPEG and JPEG XR
@@ -47,11 +47,9 @@ def _describe(file: Any, entries: list[Any], xml: ElementTree.Element) -> Stored
     def load(region: Region) -> np.ndarray:
         pixels = np.zeros(extent(region), file.dtype)
         corner = np.array([part.start for part in region])
-        low, high = np.maximum(starts, corner), np.minimum(stops, corner + pixels.shape)
-        for i in np.flatnonzero((low < high).all(axis=1)):
+        for i in np.flatnonzero(((starts < corner + pixels.shape) & (stops > corner)).all(axis=1)):
             tile = entries[i].data_segment().data().reshape(stops[i] - starts[i])
-            source = tuple(map(slice, low[i] - starts[i], high[i] - starts[i]))
-            pixels[tuple(map(slice, low[i] - corner, high[i] - corner))] = tile[source]
+            paste(tile, starts[i] - corner, pixels)
         return pixels
 
     information = "Metadata/Information/"
