@@ -43,8 +43,8 @@ def test_the_widget_the_command_and_the_function_give_the_same_pixels(
     qtbot.mouseClick(restore.run, Qt.MouseButton.LeftButton)
     said = settle(restore)
     result = pw.restore(shot.image, shot.psf, method="wls", noise=pw.Noise())
-    for name, values in {"": result.image, " weights": result.weights}.items():
-        np.testing.assert_array_equal(viewer.layers[f"wls{name} · camera degraded"].data, values)
+    for name, values in {"": result.image, "weights of ": result.weights}.items():
+        np.testing.assert_array_equal(viewer.layers[f"{name}wls · camera degraded"].data, values)
     error = np.mean((result.image - shot.truth) ** 2)
     assert f"Restored: PSNR {10 * np.log10(np.ptp(shot.truth) ** 2 / error):.2f} dB" in said
 
@@ -60,8 +60,8 @@ def test_the_widget_the_command_and_the_function_give_the_same_pixels(
     assert cells == {
         (0, 0): "camera degraded",
         (0, 1): "wls · camera degraded",
-        (1, 0): "wls residual · camera degraded",
-        (1, 1): "wls weights · camera degraded",
+        (1, 0): "residual of wls · camera degraded",
+        (1, 1): "weights of wls · camera degraded",
     }
 
 

@@ -22,11 +22,12 @@ class Grid:
         """Fill the grid row by row. Every cell holds as many layers, one for each channel."""
         layers, grid = self._viewer.layers, self._viewer.canvas.grid
         chosen = [layer for cell in cells for layer in cell]
+        named = [cell[0] for cell in cells]
         grid.enabled = False  # or napari rebuilds its views after every step below
         for layer in layers:
             self._was_visible.setdefault(layer.unique_id, layer.visible)
             layer.visible = layer in chosen
-            layer.name_overlay.update({"visible": layer in chosen, "font_size": 8, "box": True})
+            layer.name_overlay.update({"visible": layer in named, "font_size": 8, "box": True})
         _put_first(layers, chosen)
         grid.stride, grid.shape, grid.spacing = len(cells[0]), (-1, columns), 4
         grid.enabled = True

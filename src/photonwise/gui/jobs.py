@@ -11,22 +11,10 @@ from typing import Any
 from qtpy.QtCore import QObject, Signal
 
 from photonwise.errors import explain
-from photonwise.progress import Job, Progress, T
 
 REPORT_INTERVAL = 0.1  # seconds; reports that come faster than the eye follows are passed over
 
 log = logging.getLogger(__name__)
-
-
-def relayed(job: Job[T], change: Callable[[Progress], Progress]) -> Job[T]:
-    """`job`, with every one of its reports passed through `change` on the job's own thread."""
-    with closing(job):
-        while True:
-            try:
-                report = next(job)
-            except StopIteration as end:
-                return end.value
-            yield change(report)
 
 
 @dataclass(eq=False)

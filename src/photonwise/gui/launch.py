@@ -41,8 +41,7 @@ def _make_way_for_files(viewer: ViewerModel) -> None:
     """Show the first image that is opened, which the sample would otherwise cover or dwarf."""
     sample = [layer.unique_id for layer in viewer.layers]
 
-    def make_way(earlier: list[Layer], opened: Layer) -> None:
-        untouched = [layer.unique_id for layer in earlier] == sample
+    def make_way(earlier: list[Layer], untouched: bool, opened: Layer) -> None:
         viewer.canvas.grid.enabled = False
         for layer in earlier:
             layer.visible = False
@@ -51,10 +50,13 @@ def _make_way_for_files(viewer: ViewerModel) -> None:
         viewer.fit_to_view(layers=[opened])
 
     def inserted(event: Any) -> None:
-        if event.value.source.path or event.value.source.sample:
+        opened = event.value
+        if opened.source.path or opened.source.sample:
             viewer.layers.events.inserted.disconnect(inserted)
-            earlier = [layer for layer in viewer.layers if layer is not event.value]
-            QTimer.singleShot(0, partial(make_way, earlier, event.value))
+            earlier = [layer for layer in viewer.layers if layer is not opened]
+            untouched = [layer.unique_id for layer in earlier] == sample
+            # No layer may be removed while napari is still inserting one.
+            QTimer.singleShot(0, partial(make_way, earlier, untouched, opened))
 
     viewer.layers.events.inserted.connect(inserted)
 

@@ -179,7 +179,7 @@ def test_side_by_side_lines_up_every_result_and_goes_back(model, restore, press,
     assert model.canvas.grid.actual_shape(model.layers) == (2, 3)
     assert [x.name.removesuffix(" · in") for x in model.layers if x.visible] == [
         *("in", "rl", "ls"),
-        *("ls residual", "rl weights", "ls weights"),
+        *("residual of ls", "weights of rl", "weights of ls"),
     ]
     restore.side_by_side.click()
     assert [(layer.name, layer.visible) for layer in model.layers] == before

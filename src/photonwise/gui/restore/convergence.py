@@ -21,8 +21,9 @@ class Curve:
         now = time.monotonic()
         if not self._points:
             self._began = now
-        # The first steps, where the curve bends, are always measured.
-        if report.misfit and (len(self._points) < 4 or self._spent < SHARE * (now - self._began)):
+        affordable = self._spent < SHARE * (now - self._began)
+        at_an_end = len(self._points) < 4 or report.done == report.total  # it bends at the start
+        if report.misfit and (affordable or at_an_end):
             self._points.append((report.done, report.misfit()))
             self._spent += time.monotonic() - now
         return report

@@ -53,6 +53,8 @@ class InputSection(QObject):
         self.axes = QLineEdit()
         self.together = QListWidget()
         self.together.setFixedHeight(66)
+        self.together.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # channels differ at the end
+        self.together.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.mask = LayerChooser(dock, lambda layer: isinstance(layer, Labels), "None")
         self.reference = LayerChooser(dock, nothing="None")
         self._axes_row = labelled(

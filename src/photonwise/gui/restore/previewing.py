@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from photonwise.gui.jobs import relayed
 from photonwise.gui.restore.inputs import Inputs
 from photonwise.gui.restore.region import Region
 from photonwise.gui.restore.request import Request
 from photonwise.image import Image
 from photonwise.pipeline.geometry import name_axes
+from photonwise.pipeline.parts import relayed
 from photonwise.pipeline.plan import Plan, planning
 from photonwise.pipeline.recipe import per_channel
 from photonwise.pipeline.run import running

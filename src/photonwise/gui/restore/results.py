@@ -49,13 +49,13 @@ def add_result(viewer: ViewerModel, inputs: Inputs, result: Result) -> Layer:
     shared = {"run": Run.on(inputs), "recipe": result.recipe, "axes": result.input.axes[several:]}
     maps = {"residual": result.residual, "weights": result.weights, "restored": result.image}
     for role, values in maps.items():
-        title = method_name(result.recipe.method) + ("" if role == "restored" else f" {role}")
+        title = ("" if role == "restored" else f"{role} of ") + method_name(result.recipe.method)
         for channel, part in enumerate(inputs.split(values)):
             source = inputs.channels[channel]
             options: dict[str, Any] = {"visible": role == "restored", "blending": blending(channel)}
-            if several and role == "weights":
+            if several:  # the maps of different channels add up, so each keeps its colour
                 options["colormap"] = source.look["colormap"]
-            name = f"{title} · {source.name}"  # a cell of the grid cuts a long name at its end
+            name = f"{title} · {source.name}"  # napari shortens long names, but keeps their start
             stated = {**shared, "role": role, "channel_name": source.name if several else ""}
             layer = add_on(viewer, source, part, name, stated, **options)
     return layer

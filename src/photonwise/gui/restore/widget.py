@@ -11,7 +11,6 @@ from photonwise.gui.choosers import PsfChooser
 from photonwise.gui.dock import Dock
 from photonwise.gui.forms import Form
 from photonwise.gui.grid import Grid
-from photonwise.gui.jobs import relayed
 from photonwise.gui.parts import Fold, column, row
 from photonwise.gui.plot import Plot
 from photonwise.gui.restore.batch import BatchSection
@@ -25,6 +24,7 @@ from photonwise.gui.restore.request import Outcome, Request
 from photonwise.gui.restore.results import Run, add_result, method_name, newest_result, side_by_side
 from photonwise.gui.writer import write_layers
 from photonwise.physics.psf import PSF
+from photonwise.pipeline.parts import relayed
 from photonwise.pipeline.recipe import Recipe
 from photonwise.settings import AUTO
 
