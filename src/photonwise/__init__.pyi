@@ -7,8 +7,8 @@ from .networks.unrolled import UnrolledSolver as UnrolledSolver
 from .physics import psf as psf
 from .physics.noise import Noise as Noise
 from .pipeline.calibrate import calibrate as calibrate
-from .pipeline.export import save_result as save_result
 from .pipeline.compare import compare as compare
+from .pipeline.export import save_result as save_result
 from .pipeline.recipe import Recipe as Recipe
 from .pipeline.recipe_file import load_recipe as load_recipe
 from .pipeline.recipe_file import save_recipe as save_recipe

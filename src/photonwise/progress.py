@@ -1,11 +1,13 @@
 """Long jobs are generators of `Progress`. To cancel one, stop asking it for more."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 Report = TypeVar("Report")
+Changed = TypeVar("Changed")
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,16 @@ def finish(job: Generator[Report, None, T], watch: Callable[[Report], object] | 
             return end.value
         if watch:
             watch(report)
+
+
+def relayed(
+    job: Generator[Report, None, T], change: Callable[[Report], Changed]
+) -> Generator[Changed, None, T]:
+    """`job`, with every one of its reports passed through `change`."""
+    with closing(job):
+        while True:
+            try:
+                report = next(job)
+            except StopIteration as end:
+                return end.value
+            yield change(report)

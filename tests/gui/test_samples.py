@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from npe2 import PluginManifest
-from photonwise.pipeline.calibrate import calibrate
 
 from photonwise.gui import samples
 from photonwise.gui.layers import facts, image_of
 from photonwise.io import read
+from photonwise.pipeline.calibrate import calibrate
 
 ROOT = Path(__file__).parents[2]
 MANIFEST = PluginManifest.from_file(ROOT / "napari.yaml").contributions

@@ -3,8 +3,10 @@ import json
 import pytest
 import safetensors.torch
 import torch
+from skimage import data
 
 import photonwise as pw
+from photonwise.networks import windows
 from photonwise.networks.model import SHIPPED, PriorArchitecture, SolverArchitecture, shipped
 from photonwise.networks.unet import DepthMix
 from photonwise.networks.weights import WeightNetwork
@@ -68,3 +70,11 @@ def test_a_model_is_refused_by_another_method():
 def test_shipped_models_are_small():
     sizes = [path.stat().st_size for path in SHIPPED.glob("*.safetensors")]
     assert len(sizes) == 4 and max(sizes) < 5e6
+
+
+def test_the_prior_networks_windows_leave_no_seam(monkeypatch):
+    shot = pw.simulate(data.camera()[:300, 100:370], pw.psf.Gaussian(1.3))
+    whole = pw.restore(shot.image, shot.psf, method="learned-prior")
+    monkeypatch.setattr(windows, "MOST_PIXELS", 1)
+    assert len(windows.windows((1, 1, 300, 270))) == 4
+    assert abs(pw.restore(shot.image, recipe=whole.recipe).image - whole.image).max() < 0.3

@@ -37,7 +37,7 @@ class Method(Settings):
 
     @property
     def steps(self) -> int:
-        """How many estimates there are."""
+        """How many estimates there are. A long step may repeat one, so that it can be stopped."""
         raise NotImplementedError
 
     def finish(self, data: Measurement, last: Tensor) -> Tensor:
@@ -56,7 +56,7 @@ class Method(Settings):
         """What the sides of the padded grid must divide by."""
         return 1
 
-    def context(self) -> int:
+    def context(self, dimensions: int) -> int:
         """How many pixels the prior sees, beyond what the PSF reaches."""
         return 16
 

@@ -14,6 +14,7 @@ from photonwise.networks.ladder import climb, ladder_steps
 from photonwise.networks.model import Model, PriorArchitecture, model_for, shipped
 from photonwise.networks.prior import PriorNetwork
 from photonwise.physics.measurement import Measurement
+from photonwise.progress import relayed
 from photonwise.settings import AUTO, Auto, setting
 
 
@@ -51,7 +52,8 @@ class LearnedPrior(Method):
             network = copy.deepcopy(network).to(data.counts.device)
         steps, rungs = decided(self.iterations), list[Tensor]()
         yield from climb(data, steps, rungs)
-        yield network.refine(data, rungs, data.level.new_tensor(steps), self.strength**0.5)
+        job = network.refining(data, rungs, data.level.new_tensor(steps), self.strength**0.5)
+        yield (yield from relayed(job, lambda _: rungs[-1]))
 
     @property
     def steps(self) -> int:
@@ -60,5 +62,5 @@ class LearnedPrior(Method):
     def finish(self, data: Measurement, last: Tensor) -> Tensor:
         return last
 
-    def context(self) -> int:
-        return 24
+    def context(self, dimensions: int) -> int:
+        return 40 if dimensions == 2 else 24  # in a volume the last bit of reach is too dear

@@ -94,7 +94,7 @@ class Unrolled(Method):
     def grid_multiple(self) -> int:
         return max(4, 2 ** self.template().levels)
 
-    def context(self) -> int:
+    def context(self, dimensions: int) -> int:
         return 3 * self.grid_multiple()
 
 

@@ -122,5 +122,5 @@ class NegativeBinomialLp(Method):
     def grid_multiple(self) -> int:
         return 2**self.levels if self.basis == "wavelet" else 1
 
-    def context(self) -> int:
+    def context(self, dimensions: int) -> int:
         return max(16, 3 * self.grid_multiple())

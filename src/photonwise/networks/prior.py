@@ -5,15 +5,15 @@ how much of each to keep at each pixel, so that it works at any brightness and f
 second stage then sees what the first one's estimate leaves unexplained in the data.
 """
 
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from photonwise.networks.ladder import RUNGS, climb, ladder_steps, noise_gain
+from photonwise.networks.ladder import RUNGS, noise_gain
 from photonwise.networks.unet import Block, DepthMix, UNet
+from photonwise.networks.windows import Window, windows
 from photonwise.physics.blur import Blur
 from photonwise.physics.filters import extend
 from photonwise.physics.flux import keep_signal
@@ -42,46 +42,49 @@ class PriorNetwork(nn.Module):
         self.second_head = _zeroed(nn.Conv2d(width, 4 * (RUNGS + len(DAMPINGS)), 1))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, data: Measurement) -> Tensor:
-        """The estimate of the observed field, in photons."""
-        steps, rungs = ladder_steps(data), list[Tensor]()
-        deque(climb(data, steps, rungs), maxlen=0)
-        return data.grid.crop(self.refine(data, rungs, data.level.new_tensor(steps)))
-
-    def refine(
+    def refining(
         self, data: Measurement, rungs: Sequence[Tensor], steps: Tensor, noise_scale: float = 1.0
-    ) -> Tensor:
-        """The estimate on the padded grid, from a ladder of `steps` steps."""
-        crop, depth = data.grid.crop, data.grid.crop(data.valid).shape[2:-2].numel()
+    ) -> Generator[None, None, Tensor]:
+        """The estimate on the padded grid, from a ladder of `steps` steps. It pauses often."""
         deviation = (data.noise.variance(rungs[2]) + 0.02).sqrt_().mul_(noise_scale)
-        unit = crop(deviation)
-        ladder = torch.cat([crop(rung) for rung in rungs], 1).div_(unit)
-        rises = ladder.diff(dim=1)
-        # Corrections are measured against the rungs' disagreement, which is large in bright images.
-        options = torch.cat([rises, rises.square().sum(1, keepdim=True).add_(0.1).sqrt_()], 1)
-        lit = ladder[:, 2:3].add(0.1).log_().mul_(0.5)
-        excluded = 1 - crop(data.valid).expand_as(lit)
+        unit, valid = data.grid.crop(deviation), data.grid.crop(data.valid)
+        ladder = [data.grid.crop(rung) for rung in rungs]
+        told = self.conditioning(_conditions(data, steps))
+        pieces, memories, depth = windows(unit.shape), [], unit.shape[2:-2].numel()
 
-        features = self.stem(self._planes(torch.cat([_compressed(rises), lit, excluded], 1)))
-        told = self.conditioning(_conditions(data, steps)).repeat_interleave(depth, 0)
-        scale, shift = told[..., None, None].to(features.dtype).chunk(2, 1)
-        features = torch.addcmul(shift, features, 1 + scale)
-        if self.stem_mix:
-            features = self.stem_mix(features, depth)
-        features = self.body(features, depth)
-        change = self._weighed(self.head(features), options)
+        change = torch.empty_like(unit)  # in noise deviations
+        for piece in pieces:
+            options = _options(ladder, unit, piece)
+            lit = (ladder[2][piece.seen] / unit[piece.seen]).add_(0.1).log_().mul_(0.5)
+            features = self._features(options[:, :-1], lit, valid[piece.seen], told)
+            yield
+            features = yield from self.body.passing(features, depth)
+            change[piece.kept] = self._weighed(self.head(features), options)[piece.crop]
+            memories.append(features)
         # The margin has no data to refine it by, so it keeps the rung that all this starts from.
-        base = rungs[-3]
-        estimate = base + data.grid.embed(change * unit)
+        estimate = rungs[-3] + data.grid.embed(change * unit)
+        if not self.second_body:
+            return keep_signal(estimate, data)
 
-        if self.second_body:
-            leftovers = _filtered_residuals(data, estimate, deviation, steps)
-            clues = self._planes(_compressed(torch.cat([leftovers / 4, change], 1)))
-            features = self.second_body(self.second_stem(clues).add_(features), depth)
-            options = torch.cat([options, leftovers * 0.25], 1)
-            change = change + self._weighed(self.second_head(features), options)
-            estimate = base + data.grid.embed(change * unit)
-        return keep_signal(estimate, data)
+        leftovers = _filtered_residuals(data, estimate, deviation, steps) / 4
+        correction = torch.empty_like(unit)
+        for piece in pieces:
+            yield
+            clues = _compressed(torch.cat([leftovers[piece.seen], change[piece.seen]], 1))
+            features = self.second_stem(self._planes(clues)).add_(memories.pop(0))
+            yield
+            gates = self.second_head(self.second_body(features, depth))
+            options = torch.cat([_options(ladder, unit, piece), leftovers[piece.seen]], 1)
+            correction[piece.kept] = self._weighed(gates, options)[piece.crop]
+        return keep_signal(estimate + data.grid.embed(correction * unit), data)
+
+    def _features(self, rises: Tensor, lit: Tensor, valid: Tensor, told: Tensor) -> Tensor:
+        depth = lit.shape[2:-2].numel()
+        excluded = 1 - valid.expand_as(lit)
+        features = self.stem(self._planes(torch.cat([_compressed(rises), lit, excluded], 1)))
+        scale, shift = told.repeat_interleave(depth, 0)[..., None, None].chunk(2, 1)
+        features = torch.addcmul(shift, features, 1 + scale)
+        return self.stem_mix(features, depth) if self.stem_mix else features
 
     def _planes(self, x: Tensor) -> Tensor:
         """(frames, channels, *space) as (planes, channels, Y, X), with sides fit for pooling."""
@@ -105,9 +108,16 @@ def _zeroed(layer: nn.Module) -> nn.Module:
     return layer
 
 
+def _options(ladder: Sequence[Tensor], unit: Tensor, piece: Window) -> Tensor:
+    """What the gates weigh: the rises between rungs, and a unit for free corrections."""
+    rises = torch.cat([rung[piece.seen] for rung in ladder], 1).diff(dim=1).div_(unit[piece.seen])
+    # That unit is the rungs' disagreement, which in bright images is far above the noise.
+    return torch.cat([rises, rises.square().sum(1, keepdim=True).add_(0.1).sqrt_()], 1)
+
+
 def _compressed(x: Tensor) -> Tensor:
     """Linear around zero and logarithmic beyond, like asinh but cheaper."""
-    return (4 * x).abs().log1p() * x.detach().sign()
+    return x.abs().mul(4).log1p_() * x.detach().sign()
 
 
 def _conditions(data: Measurement, steps: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ A network for volumes is the one for planes plus layers that start at zero, so i
 training from the other's weights.
 """
 
+from collections.abc import Generator
 from itertools import pairwise
 
 import torch
@@ -61,9 +62,13 @@ class UNet(nn.Module):
         self.down = nn.ModuleList(nn.Conv2d(a, b, 2, 2, bias=False) for a, b in pairwise(widths))
         self.up = nn.ModuleList(nn.Conv2d(b, 4 * a, 1, bias=False) for a, b in pairwise(widths))
 
-    def forward(self, x: Tensor, depth: int, level: int = 0) -> Tensor:
+    def passing(self, x: Tensor, depth: int, level: int = 0) -> Generator[None, None, Tensor]:
+        """The forward pass, pausing after each block so that a caller can give up."""
         x = self.descent[level](x, depth)
+        yield
         if level < len(self.down):
-            coarse = self(self.down[level](x), depth, level + 1)
+            coarse = yield from self.passing(self.down[level](x), depth, level + 1)
             x = x + functional.pixel_shuffle(self.up[level](coarse), 2)
-        return self.ascent[level](x, depth)
+        x = self.ascent[level](x, depth)
+        yield
+        return x

@@ -1,24 +1,11 @@
 """Progress through a job that is made of other jobs."""
 
-from collections.abc import Callable
-from contextlib import closing
 from typing import TypeVar
 
-from photonwise.progress import Job, Progress
+from photonwise.progress import Job, Progress, relayed
 
 T = TypeVar("T")
 STEPS = 1000  # that each part counts for
-
-
-def relayed(job: Job[T], change: Callable[[Progress], Progress]) -> Job[T]:
-    """`job`, with every one of its reports passed through `change`."""
-    with closing(job):
-        while True:
-            try:
-                report = next(job)
-            except StopIteration as end:
-                return end.value
-            yield change(report)
 
 
 def as_part(job: Job[T], stage: str, index: int, count: int) -> Job[T]:

@@ -48,7 +48,7 @@ class Plan:
     def overlap(self) -> tuple[int, ...]:
         """The context that a region needs on each side, along each spatial axis."""
         needs = [
-            np.add(reach(channel.kernel, stray=0.01), group.method.context())
+            np.add(reach(channel.kernel, stray=0.01), group.method.context(channel.kernel.ndim))
             for group in self.groups
             for channel in group.channels
         ]

@@ -41,10 +41,11 @@ def running(plan: Plan, block: np.ndarray, mask: np.ndarray | None = None) -> Jo
             screened = group.screened(block[frames], None if mask is None else mask[frames])
             maps.excluded.update(screened.excluded)
             data = group.measurement(screened.counts, screened.valid, plan.device)
-            for estimate in group.method.estimates(data):
-                done += 1
+            before, done = done, done + group.method.steps
+            for step, estimate in enumerate(group.method.estimates(data), start=before + 1):
                 picture = partial(_picture, maps.image, frames, group, data, estimate)
-                yield Progress("Restoring", done, total, picture, partial(_misfit, data, estimate))
+                misfit = partial(_misfit, data, estimate)
+                yield Progress("Restoring", min(step, done), total, picture, misfit)
             estimate = group.method.finish(data, estimate)
             blurred = data.blur.forward(estimate)
             _picture(maps.image, frames, group, data, estimate)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from photonwise.networks.model import Model
 from photonwise.networks.prior import PriorNetwork
 from photonwise.networks.unrolled import UnrolledSolver
+from photonwise.progress import finish
 from photonwise.training.checkpoint import RunState, load_checkpoint, save_checkpoint
 from photonwise.training.examples import Example
 from photonwise.training.optimiser import Optimiser
@@ -59,7 +60,7 @@ class Task:
         module, data = self.model.module, example.data
         if isinstance(module, PriorNetwork):
             assert example.rungs is not None and example.steps is not None
-            return module.refine(data, example.rungs.split(1, 1), example.steps)
+            return finish(module.refining(data, example.rungs.split(1, 1), example.steps))
         if isinstance(module, UnrolledSolver):
             return module.estimate(data)
         return data.grid.mirror(module(data))

@@ -57,12 +57,12 @@ COURSES = {
     "learned-wls": Course(
         SolverArchitecture(method="learned-wls"),
         (48, 48),
-        Schedule(steps=4000, batch=8, learning_rate=5e-3),
+        Schedule(steps=3000, batch=8, learning_rate=5e-3),
     ),
     "learned-wls-paper": Course(
         SolverArchitecture(method="learned-wls", iterations=10, accelerated=False),
         (48, 48),
-        Schedule(steps=4000, batch=8, learning_rate=5e-3),
+        Schedule(steps=3000, batch=8, learning_rate=5e-3),
     ),
     "learned-prior-2d": Course(
         PriorArchitecture(dimensions=2),

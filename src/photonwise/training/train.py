@@ -124,7 +124,8 @@ def training(
         "psf_sigma": _widths(kernel),
         "peak": None if raw else peak,
         "noise": str(noise),
-        "data": f"{len(training_files)} {'pairs' if pairs else 'noisy images' if raw else 'images'}",
+        "data": "pairs" if pairs else "noisy images" if raw else "clean images",
+        "files": len(training_files),
     }
     model = Model(model.module.to(chosen_device), model.architecture, trained_for)
     rate = (2e-4 if is_prior else 5e-3) * (1 if clean else 0.3)

@@ -12,12 +12,11 @@ from photonwise.gui.restore.region import Region
 from photonwise.gui.restore.request import Request
 from photonwise.image import Image
 from photonwise.pipeline.geometry import name_axes
-from photonwise.pipeline.parts import relayed
 from photonwise.pipeline.plan import Plan, planning
 from photonwise.pipeline.recipe import per_channel
 from photonwise.pipeline.run import running
 from photonwise.pipeline.tiles import widen
-from photonwise.progress import Job, Progress
+from photonwise.progress import Job, Progress, relayed
 
 FIRST_PICTURE = 0.09  # seconds; an earlier estimate would only flicker before the finished one
 

@@ -24,8 +24,8 @@ from photonwise.gui.restore.request import Outcome, Request
 from photonwise.gui.restore.results import Run, add_result, method_name, newest_result, side_by_side
 from photonwise.gui.writer import write_layers
 from photonwise.physics.psf import PSF
-from photonwise.pipeline.parts import relayed
 from photonwise.pipeline.recipe import Recipe
+from photonwise.progress import relayed
 from photonwise.settings import AUTO
 
 
