@@ -86,5 +86,5 @@ def test_every_public_file_opens(model, shared):
     for path in sorted((shared / "formats").iterdir()):
         if reader.get_reader(str(path)):
             model.layers.clear()
-            first = image_of(model.open(path, plugin="photonwise")[0])
+            first = image_of(model.open(path, plugin="photonwise")[-1])  # the first scene is on top
             assert first.spacing == pytest.approx(pw.read(path, 0).spacing), path

@@ -13,6 +13,7 @@ from photonwise.methods.base import Method, decided
 from photonwise.networks.ladder import climb, ladder_steps
 from photonwise.networks.model import Model, PriorArchitecture, model_for, shipped
 from photonwise.networks.prior import PriorNetwork
+from photonwise.physics.filters import smooth
 from photonwise.physics.measurement import Measurement
 from photonwise.progress import relayed
 from photonwise.settings import AUTO, Auto, setting
@@ -60,7 +61,12 @@ class LearnedPrior(Method):
         return decided(self.iterations) + 1
 
     def finish(self, data: Measurement, last: Tensor) -> Tensor:
-        return last
+        if data.blurred:
+            return last
+        # Where the network removed far more than there is noise, the excess was the scene's.
+        removed = (data.counts - last) * data.valid
+        misfit = smooth(removed**2 / data.noise.variance(data.counts.maximum(last)), 2.0)
+        return last + removed * (1 - 1.8 / misfit.clamp(min=1.8))
 
     def context(self, dimensions: int) -> int:
         return 40 if dimensions == 2 else 24  # in a volume the last bit of reach is too dear

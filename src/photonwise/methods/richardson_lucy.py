@@ -8,7 +8,6 @@ from typing import ClassVar, Literal, Self
 from torch import Tensor
 
 from photonwise.methods.base import Iterations, Method, decided
-from photonwise.physics.blur import Blur
 from photonwise.physics.filters import smooth
 from photonwise.physics.measurement import Measurement
 from photonwise.physics.photons import LEAST_VARIANCE
@@ -31,7 +30,7 @@ class RichardsonLucy(Method):
         return [self.filled(iterations=300 if self.momentum else 3000)]
 
     def estimates(self, data: Measurement) -> Iterator[Tensor]:
-        sieve = _Sieve() if isinstance(data.blur, Blur) and data.blur.transfer is None else None
+        sieve = None if data.blurred else _Sieve()
         seen = replace(data, blur=sieve) if sieve else data
         steps = islice(richardson_lucy(seen, smooth_start(data), self.momentum), self.steps)
         return map(sieve.forward, steps) if sieve else steps

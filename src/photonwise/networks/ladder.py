@@ -29,12 +29,17 @@ def noise_gain(data: Measurement) -> Tensor:
 
 def ladder_steps(data: Measurement) -> int:
     """Enough steps to pass the best stopping point, which grows with the light and the blur."""
-    if _unblurred(data):
+    if not data.blurred:
         return FEWEST_STEPS
     contrast = data.level / data.typical_deviation
     # Read noise shortens each step, as it is in the denominator.
     slowness = (1 + data.noise.read_variance / data.level).sqrt()
-    steps = float((contrast * slowness * noise_gain(data) ** -0.25).max()) * data.dimensions / 2
+    # Isolated points go on sharpening long after a filled field has turned to noise.
+    space = tuple(range(2, data.counts.ndim))
+    mean = data.counts.mean(space, keepdim=True).mean(0, keepdim=True).clamp(min=1e-6)
+    sparseness = (data.level / (1.5 * mean)).clamp(1, 3.5)
+    wanted = contrast * slowness * sparseness * noise_gain(data) ** -0.25
+    steps = float(wanted.max()) * data.dimensions / 2
     return int(np.clip(round(steps), FEWEST_STEPS, MOST_STEPS))
 
 
@@ -42,7 +47,7 @@ def climb(data: Measurement, steps: int, rungs: list[Tensor]) -> Iterator[Tensor
     """Yield the estimate after each of `steps` steps, adding those that are kept to `rungs`."""
     start = smooth_start(data)
     rungs += [smooth(start, 4.0), start]
-    if _unblurred(data):  # Richardson-Lucy would return the data at its first step
+    if not data.blurred:  # Richardson-Lucy would return the data at its first step
         rungs += [smooth(data.counts, sigma).clamp_(min=0) for sigma in (1.8, 1.2, 0.8, 0.55)]
         rungs.append(data.counts)
         yield from [rungs[-3]] * steps
@@ -51,7 +56,3 @@ def climb(data: Measurement, steps: int, rungs: list[Tensor]) -> Iterator[Tensor
     for step, estimate in enumerate(islice(richardson_lucy(data, start), steps), start=1):
         rungs += [estimate] * kept.count(step)
         yield estimate
-
-
-def _unblurred(data: Measurement) -> bool:
-    return isinstance(data.blur, Blur) and data.blur.transfer is None

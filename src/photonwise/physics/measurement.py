@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from photonwise.physics.blur import Grid, Operator
+from photonwise.physics.blur import Blur, Grid, Operator
 from photonwise.physics.noise import Noise
 from photonwise.physics.photons import LEAST_VARIANCE, PhotonNoise
 
@@ -50,6 +50,11 @@ class Measurement:
     @property
     def dimensions(self) -> int:
         return len(self.grid.shape)
+
+    @property
+    def blurred(self) -> bool:
+        """False when there is no PSF, and the task is to denoise."""
+        return not isinstance(self.blur, Blur) or self.blur.transfer is not None
 
     @property
     def typical_deviation(self) -> Tensor:

@@ -107,6 +107,15 @@ def spots(rng: Generator, shape: Shape) -> np.ndarray:
     return _dots(shape, places, brightness, log_uniform(rng, 0.15, 2.2))
 
 
+def stripes(rng: Generator, shape: Shape) -> np.ndarray:
+    """Gently bending bands, as in muscle, fabric and test targets."""
+    direction = rng.normal(size=len(shape))
+    distance = np.tensordot(direction / np.linalg.norm(direction), np.indices(shape), 1)
+    period = log_uniform(rng, 3.5, 30)
+    wave = np.sin(2 * np.pi * (distance + texture(rng, shape, 4.0) * rng.uniform(0, 5)) / period)
+    return 1 + np.tanh(wave * log_uniform(rng, 0.5, 3)) * rng.uniform(0.4, 1)
+
+
 def clouds(rng: Generator, shape: Shape) -> np.ndarray:
     """Diffuse light, from almost even to clumped."""
     return np.exp(texture(rng, shape) * log_uniform(rng, 0.05, 1.0))
@@ -114,13 +123,14 @@ def clouds(rng: Generator, shape: Shape) -> np.ndarray:
 
 KINDS: dict[Callable[[Generator, Shape], np.ndarray], tuple[float, float]] = {
     # How often each is the main subject, in 2-D and in 3-D.
-    leaves: (0.22, 0.10),
+    leaves: (0.19, 0.10),
     bodies: (0.17, 0.35),
     tissue: (0.14, 0.08),
     membranes: (0.07, 0.08),
     filaments: (0.15, 0.24),
     spots: (0.21, 0.10),
-    clouds: (0.04, 0.05),
+    stripes: (0.05, 0.01),
+    clouds: (0.02, 0.04),
 }
 
 

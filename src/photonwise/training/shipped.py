@@ -1,4 +1,4 @@
-"""Retrain a shipped model: `python -m photonwise.training.shipped NAME [CC0_FOLDER ...]`."""
+"""Retrain the shipped models: `python -m photonwise.training.shipped [CC0_FOLDER ...]`."""
 
 import argparse
 from dataclasses import dataclass, replace
@@ -16,7 +16,6 @@ from photonwise.networks.model import (
     Model,
     PriorArchitecture,
     SolverArchitecture,
-    shipped,
 )
 from photonwise.physics.blur import Grid
 from photonwise.physics.device import choose_device
@@ -40,7 +39,7 @@ from photonwise.training.schedule import Schedule
 MARGIN = 8  # wider PSFs wrap around, for the data and for the model alike
 SCENE = {2: (144, 144), 3: (28, 72, 72)}
 POOL = {2: 2400, 3: 360}  # generated scenes; the first tenth are kept for validation
-REAL_SHARE = 0.55
+REAL_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -67,12 +66,19 @@ COURSES = {
     "learned-prior-2d": Course(
         PriorArchitecture(dimensions=2),
         (64, 64),
-        Schedule(steps=20000, batch=16, learning_rate=1e-3),
+        Schedule(steps=19000, batch=16, learning_rate=1e-3),
     ),
     "learned-prior-3d": Course(
         PriorArchitecture(dimensions=3),
         (16, 40, 40),
         Schedule(steps=8000, batch=2, learning_rate=6e-4),
+        start="learned-prior-2d",
+    ),
+    # Fresh examples at a low rate, once the 3-D model has taken its start.
+    "learned-prior-2d+": Course(
+        PriorArchitecture(dimensions=2),
+        (64, 64),
+        Schedule(steps=12000, batch=16, learning_rate=2.2e-4, seed=1),
         start="learned-prior-2d",
     ),
 }
@@ -114,7 +120,9 @@ def _scene(rng: Generator, dimensions: int, folders: list[Folder], validation: b
     return np.ones_like(scene) if flat else (scene + background) / (1 + background)
 
 
-def task_for(course: Course, folders: list[Folder], device: torch.device) -> Task:
+def task_for(
+    course: Course, folders: list[Folder], device: torch.device, models: Path = SHIPPED
+) -> Task:
     """Generated and real scenes under random conditions."""
     dimensions = len(course.field)
     margins = (4, MARGIN, MARGIN)[-dimensions:]
@@ -141,7 +149,8 @@ def task_for(course: Course, folders: list[Folder], device: torch.device) -> Tas
     torch.manual_seed(course.schedule.seed)
     module = course.architecture.build()
     if course.start:
-        module.load_state_dict(shipped(course.start).module.state_dict(), strict=False)
+        start = Model.load(models / f"{course.start}.safetensors")
+        module.load_state_dict(start.module.state_dict(), strict=False)
     rng, size = np.random.default_rng(2**40), course.schedule.batch_size(dimensions)
     validation = [stacked([draw(rng, 1, True) for _ in range(size)]) for _ in range(12)]
     data = "generated scenes" + (" and CC0 images" if folders and dimensions == 2 else "")
@@ -162,29 +171,33 @@ def _with_exclusions(rng: Generator, example: Example) -> Example:
     return replace(example, data=replace(example.data, counts=counts, valid=valid))
 
 
+def _show(progress: TrainingProgress) -> None:
+    step, loss = progress.validation_losses[-1]
+    if step == progress.step:
+        print(f"step {step} of {progress.steps}: validation {loss:.3f} dB", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=COURSES)
     parser.add_argument("folders", nargs="*", type=Path, help="folders of clean CC0 images")
-    parser.add_argument("--minutes", type=float, default=0, help="instead of the usual steps")
+    parser.add_argument("--only", nargs="+", choices=COURSES, default=list(COURSES))
+    parser.add_argument("--minutes", type=float, default=0, help="for each, instead of its steps")
     parser.add_argument("--bfloat16", action="store_true", help="where the processor has it")
-    parser.add_argument("--checkpoint", type=Path)
-    parser.add_argument("--output", type=Path, help="by default, the file inside the package")
+    parser.add_argument("--checkpoints", type=Path, help="a folder, to resume from")
+    parser.add_argument("--output", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
 
-    course, folders = COURSES[arguments.name], [Folder(path, 2) for path in arguments.folders]
+    folders = [Folder(path, 2) for path in arguments.folders]
     for folder in folders:
         list(folder.scanning())
-    task = replace(task_for(course, folders, choose_device()), bfloat16=arguments.bfloat16)
-
-    def show(progress: TrainingProgress) -> None:
-        step, loss = progress.validation_losses[-1]
-        if step == progress.step:
-            print(f"step {step} of {progress.steps}: validation {loss:.3f} dB", flush=True)
-
-    schedule = course.schedule.replace(minutes=arguments.minutes)
-    model = finish(fitting(task, schedule, arguments.checkpoint, arguments.name), show)
-    model.save(arguments.output or SHIPPED / f"{arguments.name}.safetensors", torch.float16)
+    for name in arguments.only:
+        course = COURSES[name]
+        task = task_for(course, folders, choose_device(), arguments.output)
+        task = replace(task, bfloat16=arguments.bfloat16 and name.startswith("learned-prior"))
+        schedule = course.schedule.replace(minutes=arguments.minutes)
+        checkpoint = arguments.checkpoints and arguments.checkpoints / f"{name}.checkpoint"
+        model = finish(fitting(task, schedule, checkpoint, name), _show)
+        model.save(arguments.output / f"{name.rstrip('+')}.safetensors", torch.float16)
 
 
 if __name__ == "__main__":

@@ -55,6 +55,7 @@ def judge(residual: Any, axes: str, noise: Noise | tuple[Noise, ...] | None) -> 
 
 
 def _measure(residual: np.ndarray, noise: Noise) -> tuple[float, float]:
+    residual = residual.clip(-8, 8)  # one photon where almost none was expected is no misfit
     energy = float(np.square(residual, dtype=float).sum())
     taps = gaussian_taps(1.0)
     smoothed = correlate(torch.from_numpy(residual), taps, (-2, -1)).numpy()
