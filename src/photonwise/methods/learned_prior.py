@@ -14,6 +14,7 @@ from photonwise.networks.ladder import climb, ladder_steps
 from photonwise.networks.model import Model, PriorArchitecture, model_for, shipped
 from photonwise.networks.prior import PriorNetwork
 from photonwise.physics.filters import smooth
+from photonwise.physics.flux import keep_faint_signal
 from photonwise.physics.measurement import Measurement
 from photonwise.progress import relayed
 from photonwise.settings import AUTO, Auto, setting
@@ -62,7 +63,7 @@ class LearnedPrior(Method):
 
     def finish(self, data: Measurement, last: Tensor) -> Tensor:
         if data.blurred:
-            return last
+            return keep_faint_signal(last, data)
         # Where the network removed far more than there is noise, the excess was the scene's.
         removed = (data.counts - last) * data.valid
         misfit = smooth(removed**2 / data.noise.variance(data.counts.maximum(last)), 2.0)

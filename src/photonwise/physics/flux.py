@@ -9,6 +9,8 @@ from photonwise.physics.measurement import Measurement
 
 CELL = 8  # pixels; regions restored separately agree if their origins are multiples of this
 SMOOTHING = 2.2  # cells
+FINE = 3.5  # pixels
+FAINT = 0.15  # of the typical level
 
 
 def keep_signal(estimate: Tensor, data: Measurement) -> Tensor:
@@ -20,7 +22,7 @@ def keep_signal(estimate: Tensor, data: Measurement) -> Tensor:
     estimate = estimate.clamp(min=0)
     seen, explained = (_cells(x, data.valid) for x in (data.counts, data.blur.forward(estimate)))
     target, ratio = smooth(seen, SMOOTHING).clamp(min=0), torch.ones_like(seen)
-    for _ in range(2):  # the ratio varies across what it was averaged over, so once is not quite it
+    for _ in range(3):  # the ratio varies across what it was averaged over, so once is not quite it
         reached = smooth(explained * ratio, SMOOTHING).clamp(min=0) + 1e-9
         ratio = (ratio * target / reached).clamp(max=4)
     scale = functional.interpolate(
@@ -29,6 +31,21 @@ def keep_signal(estimate: Tensor, data: Measurement) -> Tensor:
         mode="bilinear" if data.dimensions == 2 else "trilinear",
     )
     return estimate * scale[(slice(None), slice(None), *map(slice, data.grid.shape))]
+
+
+def keep_faint_signal(estimate: Tensor, data: Measurement) -> Tensor:
+    """The same over a few pixels, but only where the image is far darker than is typical.
+
+    A prior that is judged by its squared error is careless there, and would misstate faint objects
+    beside bright ones. The noise that this brings back is as small as the light.
+    """
+    seen = smooth(data.counts * data.valid, FINE).clamp_(min=0)
+    share = (1 - seen / (FAINT * data.level)).clamp_(min=0)
+    for _ in range(2):
+        explained = smooth(data.blur.forward(estimate).mul_(data.valid), FINE).clamp_(min=0)
+        ratio = ((seen + 1e-4) / explained.add_(1e-4)).clamp_(max=4)
+        estimate = estimate * ratio.sub_(1).mul_(share).add_(1)
+    return estimate
 
 
 def _cells(x: Tensor, valid: Tensor) -> Tensor:

@@ -56,12 +56,12 @@ COURSES = {
     "learned-wls": Course(
         SolverArchitecture(method="learned-wls"),
         (48, 48),
-        Schedule(steps=3000, batch=8, learning_rate=5e-3),
+        Schedule(steps=2900, batch=8, learning_rate=5e-3),
     ),
     "learned-wls-paper": Course(
         SolverArchitecture(method="learned-wls", iterations=10, accelerated=False),
         (48, 48),
-        Schedule(steps=3000, batch=8, learning_rate=5e-3),
+        Schedule(steps=1200, batch=8, learning_rate=5e-3),
     ),
     "learned-prior-2d": Course(
         PriorArchitecture(dimensions=2),
@@ -71,14 +71,14 @@ COURSES = {
     "learned-prior-3d": Course(
         PriorArchitecture(dimensions=3),
         (16, 40, 40),
-        Schedule(steps=8000, batch=2, learning_rate=6e-4),
+        Schedule(steps=5700, batch=2, learning_rate=6e-4),
         start="learned-prior-2d",
     ),
     # Fresh examples at a low rate, once the 3-D model has taken its start.
     "learned-prior-2d+": Course(
         PriorArchitecture(dimensions=2),
         (64, 64),
-        Schedule(steps=12000, batch=16, learning_rate=2.2e-4, seed=1),
+        Schedule(steps=9400, batch=16, learning_rate=2.2e-4, seed=1),
         start="learned-prior-2d",
     ),
 }
