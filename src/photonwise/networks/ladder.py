@@ -12,7 +12,9 @@ from photonwise.physics.measurement import Measurement
 from photonwise.physics.richardson_lucy import richardson_lucy, smooth_start
 
 RUNGS = 7  # two smoothed, and five of Richardson-Lucy
-FEWEST_STEPS, MOST_STEPS = 9, 300
+FEWEST_STEPS = 9
+# By dimensions. A real stack's PSF is never exact, and further steps turn its errors into spots.
+MOST_STEPS = {2: 300, 3: 64}
 
 
 def noise_gain(data: Measurement) -> Tensor:
@@ -40,7 +42,7 @@ def ladder_steps(data: Measurement) -> int:
     sparseness = (data.level / (1.5 * mean)).clamp(1, 3.5)
     wanted = contrast * slowness * sparseness * noise_gain(data) ** -0.25
     steps = float(wanted.max()) * data.dimensions / 2
-    return int(np.clip(round(steps), FEWEST_STEPS, MOST_STEPS))
+    return int(np.clip(round(steps), FEWEST_STEPS, MOST_STEPS[data.dimensions]))
 
 
 def climb(data: Measurement, steps: int, rungs: list[Tensor]) -> Iterator[Tensor]:
