@@ -11,7 +11,7 @@ from photonwise.errors import InputError
 from photonwise.io import read_annotations
 from photonwise.methods import DEFAULT, METHODS, Method
 from photonwise.physics.noise import Noise
-from photonwise.pipeline.recipe import Recipe
+from photonwise.pipeline.recipe import Recipe, collapsed
 from photonwise.pipeline.recipe_file import SIMULATED, recipe_from_text
 from photonwise.settings import AUTO
 
@@ -61,8 +61,7 @@ def with_physics(arguments: argparse.Namespace, recipe: Recipe) -> tuple[Recipe,
 def with_method(arguments: argparse.Namespace, recipe: Recipe) -> Recipe:
     """`recipe` with the typed method and settings."""
     methods = recipe.method if isinstance(recipe.method, tuple) else (recipe.method,)
-    changed = tuple(_method(arguments, method) for method in methods)
-    method = changed if len(set(changed)) > 1 else changed[0]
+    method = collapsed([_method(arguments, method) for method in methods])
     return recipe.replace(method=method, **given(arguments, Recipe))
 
 

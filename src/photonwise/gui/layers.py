@@ -17,6 +17,7 @@ import dask.array as da
 import numpy as np
 from napari.layers import Image as ImageLayer
 from napari.layers import Layer
+from napari.utils.transforms import CompositeAffine
 from napari.viewer import ViewerModel
 
 from photonwise.image import UNKNOWN, Image
@@ -97,6 +98,11 @@ class Snapshot:
     source: Hashable
     geometry: Mapping[str, Any]  # where the layer lies, as arguments of `add_image`
     look: Mapping[str, Any]  # how it is shown, likewise
+
+    def corner(self, region: Sequence[slice]) -> Any:
+        """The `translate` that lays a layer holding only `region` on this one."""
+        placement = {name: self.geometry[name] for name in PLACEMENT}
+        return CompositeAffine(**placement)([part.start for part in region])
 
 
 def snapshot(layer: ImageLayer, axes: str | None = None) -> Snapshot:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-Border = Literal["symmetric", "wrap", "edge"]
+Border = Literal["symmetric", "wrap"]
 BLOCK = 32
 LONGEST_DENSE = 160  # up to here, multiplying by the zeros too costs less than cutting blocks
 

@@ -42,9 +42,12 @@ def running(plan: Plan, block: np.ndarray, mask: np.ndarray | None = None) -> Jo
             maps.excluded.update(screened.excluded)
             data = group.measurement(screened.counts, screened.valid, plan.device)
             before, done = done, done + group.method.steps
+            previous = None
             for step, estimate in enumerate(group.method.estimates(data), start=before + 1):
                 picture = partial(_picture, maps.image, frames, group, data, estimate)
-                misfit = partial(_misfit, data, estimate)
+                # A long step repeats its estimate, whose misfit is no news and costs a blur.
+                misfit = None if estimate is previous else partial(_misfit, data, estimate)
+                previous = estimate
                 yield Progress("Restoring", min(step, done), total, picture, misfit)
             estimate = group.method.finish(data, estimate)
             blurred = data.blur.forward(estimate)

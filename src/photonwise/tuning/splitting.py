@@ -17,10 +17,6 @@ class Split:
     held: np.ndarray
     noise: Noise  # of `kept`
 
-    def score(self, blurred_estimate: np.ndarray) -> float:
-        """The mean squared distance from the held-out photons. Lower is better."""
-        return float(np.nanmean(np.square(blurred_estimate - self.held, dtype=float)))
-
 
 def split(image: np.ndarray, noise: Noise, seed: int = 0) -> Split:
     """Deal the photons of `image`, whose last axes are Y and X, into 80% and 20%."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from napari.utils.transforms import CompositeAffine
 from qtpy.QtWidgets import QCheckBox
 
 from photonwise.errors import InputError
@@ -39,9 +38,7 @@ class Subject:
             slice(0, None) if axis in whole else part
             for axis, part in zip(image.axes, self.region, strict=False)
         )
-        geometry = dict(self.source.geometry)
-        placement = {name: geometry[name] for name in ("scale", "translate", "rotate", "shear")}
-        geometry["translate"] = CompositeAffine(**placement)([part.start for part in index])
+        geometry = {**self.source.geometry, "translate": self.source.corner(index)}
         source = replace(self.source, image=replace(image, data=image.data[index]))
         return replace(
             self,

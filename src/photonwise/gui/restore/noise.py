@@ -20,6 +20,7 @@ from photonwise.gui.restore.inputs import Inputs, InputSection
 from photonwise.image import Image, as_image
 from photonwise.physics.noise import Noise
 from photonwise.pipeline.calibrate import noise_reports
+from photonwise.pipeline.recipe import collapsed
 from photonwise.settings import AUTO, declarations
 from photonwise.tuning.calibration import NoiseReport
 
@@ -176,5 +177,6 @@ def _measure(detector: Detector, inputs: Inputs) -> list[NoiseReport]:
 
 
 def _of_each(noise: Noise | Sequence[Noise], name: str) -> float | tuple[float, ...]:
-    values = tuple(getattr(each, name) for each in ([noise] if isinstance(noise, Noise) else noise))
-    return values[0] if len(set(values)) == 1 else values
+    return collapsed(
+        [getattr(each, name) for each in ([noise] if isinstance(noise, Noise) else noise)]
+    )

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from napari.layers import Image as ImageLayer
 from napari.layers import Shapes
-from napari.utils.transforms import CompositeAffine
 from qtpy.QtCore import QObject, QTimer, Signal
 from qtpy.QtWidgets import QCheckBox
 
@@ -146,8 +145,7 @@ class Preview(QObject):
             self._remove_layers()
         for number, part in enumerate(prepared.inputs.split(picture)):
             source = channels[number]
-            placement = {name: source.geometry[name] for name in PLACEMENT}
-            corner = CompositeAffine(**placement)([piece.start for piece in region])
+            corner = source.corner(region)
             if number == len(self.layers):
                 self.layers.append(self._add(source, part, corner, number))
             else:
