@@ -101,3 +101,13 @@ def test_real_frames_come_out_better(name, shared):
     raw, truth = (pw.read(folder / kind / f"{name}.png").data * 1.0 for kind in ("raw", "gt"))
     before, after = (np.mean((x - truth) ** 2) for x in (raw, pw.restore(raw).image))
     assert 10 * np.log10(before / after) > 2
+
+
+@pytest.mark.parametrize("peak", [300, 5000])
+@pytest.mark.parametrize("gain", [1, 2.5])
+def test_small_bright_objects_in_the_dark_are_not_taken_for_a_clean_image(peak, gain):
+    y, x = np.mgrid[:256, :256]
+    discs = np.hypot(y % 64 - 32, x % 64 - 30) < 14
+    (report,) = noise_reports(pw.simulate(discs, PSF, peak=peak, noise=pw.Noise(gain=gain)).image)
+    assert (report.kind, report.noise) == ("poisson", pw.Noise(gain=gain))
+    assert noise_reports(discs * peak)[0].kind != "poisson"

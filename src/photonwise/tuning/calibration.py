@@ -78,10 +78,21 @@ def assess(
         steps = np.abs(steps[np.isfinite(steps)])
         variance = (1.48 * np.median(steps)) ** 2 / 6 if len(steps) else 0.0
         return _assumed("unknown", lowest, brightness, max(least, variance), stated)
+    empty = np.mean((everywhere.means == lowest) & (everywhere.energy("all") < 1e-4 * least))
+    darkness = lowest if empty > 0.02 else None
     reading = _read(blocks, stated.get("correlation"), signal_free=repeats is not None)
+    doubtful = reading is None or (reading[1] and "correlation" not in stated)
+    if doubtful and darkness is not None and _counts_photons(blocks.gains(darkness) / quantum):
+        counts = Noise(**{"gain": quantum, "offset": lowest, **stated})
+        return NoiseReport(counts, "poisson", np.empty(0), np.empty(0))
     if reading is None:
-        # The quietest blocks bound whatever noise there is.
-        variance = float(np.quantile(everywhere.energy("fine"), 0.05))
+        # The quietest blocks bound whatever noise there is; empty ones say nothing of it.
+        bounds = (
+            everywhere.energy("fine")
+            if darkness is None
+            else everywhere.gains(darkness) * brightness
+        )
+        variance = float(np.quantile(bounds, 0.05))
         return _assumed("unknown", lowest, brightness, max(least, variance), stated)
 
     curve, correlation = reading
@@ -92,9 +103,8 @@ def assess(
     if np.allclose(steps, steps.round(), atol=0.05):
         hints["gain"] = quantum  # the values are evenly spaced: they may count photons
     parabola = fit(curve, known, hints)
-    empty = np.mean((everywhere.means == lowest) & (everywhere.energy("all") < 1e-4 * least))
-    if "offset" not in known and parabola.offset < lowest and empty > 0.02:
-        parabola = fit(curve, known | {"offset": lowest}, hints)  # true darkness
+    if "offset" not in known and parabola.offset < lowest and darkness is not None:
+        parabola = fit(curve, known | {"offset": lowest}, hints)
     typical = float(np.median(curve.variances))
     coarse = typical < 0.5 * quantum**2 and parabola.gain < 0.7 * quantum
     # Where the read noise or r explains everything, the gain is merely small.
@@ -138,6 +148,16 @@ def _read(
         chosen, band = blocks, "fine"
     (means, variances), energies = chosen.moments(band), chosen.energy(band, correlation)
     return Curve.of(means, energies, variances - energies, chosen.around), correlation
+
+
+def _counts_photons(gains: np.ndarray) -> bool:
+    """Whether blocks, dimmest first, are as noisy as if each step between values were a photon.
+
+    Small bright objects in the dark leave no flat block to measure, but their rims span decades
+    of brightness, over which neither detail nor rounding keeps in proportion to the light.
+    """
+    thirds = np.array_split(gains, 3)[:2]
+    return len(gains) >= LEAST_BLOCKS and all(0.5 < np.median(third) < 1.7 for third in thirds)
 
 
 def _assumed(

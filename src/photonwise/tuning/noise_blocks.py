@@ -86,6 +86,12 @@ class Blocks:
         ranked = (g[np.argsort(shading[g], kind="stable")] for g in self._by_brightness())
         return self.only(np.concatenate([group[: 1 + len(group) // 3] for group in ranked]))
 
+    def gains(self, darkness: float) -> np.ndarray:
+        """The gain of photon noise that would explain each lit block's finest detail, dim first."""
+        light = self.moments("top")[0] - darkness
+        lit = np.argsort(light, kind="stable")[np.sum(light <= 1e-6 * light.max(initial=0)) :]
+        return self.energy("top")[lit] / light[lit]
+
     def ratio(self, band: str, to: str) -> float:
         """The typical power of one band over that of another: 1 for white noise."""
         above, below = self.energy(band), self.energy(to)
