@@ -22,9 +22,14 @@ def keep_signal(estimate: Tensor, data: Measurement) -> Tensor:
     estimate = estimate.clamp(min=0)
     seen, explained = (_cells(x, data.valid) for x in (data.counts, data.blur.forward(estimate)))
     target, ratio = smooth(seen, SMOOTHING).clamp(min=0), torch.ones_like(seen)
+
+    def reached(ratio: Tensor) -> Tensor:
+        return smooth(explained * ratio, SMOOTHING).clamp(min=0) + 1e-9
+
     for _ in range(3):  # the ratio varies across what it was averaged over, so once is not quite it
-        reached = smooth(explained * ratio, SMOOTHING).clamp(min=0) + 1e-9
-        ratio = (ratio * target / reached).clamp(max=4)
+        ratio = (ratio * target / reached(ratio)).clamp(max=4)
+    # Smoothing the last correction as the light was smoothed makes the totals agree exactly.
+    ratio = ratio * smooth((target / reached(ratio)).clamp(max=4), SMOOTHING)
     scale = functional.interpolate(
         ratio,
         scale_factor=CELL,
