@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,7 +36,25 @@ def test_adjoint(geometry):
     assert torch.isclose((blur.forward(x) * y).sum(), (x * blur.adjoint(y)).sum(), rtol=1e-6)
 
 
-@given(st.sampled_from([1, 2, 33, 160, 161, 300]), st.sampled_from([1, 7, 200]), st.integers(0, 9))
+@given(st.sampled_from([5, 40, 130]), st.integers(0, 16), st.integers(1, 16))
+def test_a_separable_blur_is_the_same_without_ffts(side, tall, wide):
+    rng = np.random.default_rng(0)
+    kernel = np.outer(rng.random(2 * tall + 1), rng.random(2 * wide + 1))
+    direct = Blur.of([kernel / kernel.sum()] * 2, (side, side + 3), CPU)
+    by_ffts, x = Blur(direct.transfer), torch.from_numpy(rng.random((2, 2, side, side + 3)))
+    assert direct.factors
+    torch.testing.assert_close(direct.forward(x), by_ffts.forward(x), atol=1e-6, rtol=0)
+    torch.testing.assert_close(direct.adjoint(x), by_ffts.adjoint(x), atol=1e-6, rtol=0)
+
+
+@pytest.mark.parametrize("kernel", [np.outer([1, 2, 5], [3, 1, 0]), np.triu(np.ones((3, 3)))])
+def test_the_blurs_gradient(kernel):
+    blur = Blur.of([kernel / kernel.sum()], (5, 6), CPU)
+    x = torch.rand(1, 1, 5, 6, dtype=torch.float64, requires_grad=True)
+    assert all(torch.autograd.gradcheck(way, x) for way in (blur.forward, blur.adjoint))
+
+
+@given(st.sampled_from([1, 2, 33, 96, 97, 300]), st.sampled_from([1, 7, 200]), st.integers(0, 9))
 def test_short_filters_match_scipy(rows, columns, radius):
     rng = np.random.default_rng(0)
     image, taps = rng.random((2, rows, columns)), rng.random(2 * radius + 1)

@@ -99,14 +99,15 @@ class UnrolledSolver(nn.Module):
         penalty = self.log_lambda.exp() * data.typical_deviation
         if self.weight_network == "reciprocal":
             penalty = penalty / data.noise.variance(data.level.clamp(min=self.log_floor.exp()))
-        if self.accelerated:
+        if self.accelerated and self.weight_network != "uniform":
             step = step * local_steps(weights, operator)
         elif self.weight_network == "reciprocal":
             step = step * self.log_floor.exp()
         weights, threshold = weights * data.valid, step * penalty
+        pull = -weights * data.counts
 
         def descend(x: Tensor) -> tuple[Tensor, Tensor]:
-            gradient = operator.adjoint(weights * (operator.forward(x) - data.counts))
+            gradient = operator.adjoint(torch.addcmul(pull, weights, operator.forward(x)))
             return torch.addcmul(x, step, gradient, value=-1), threshold
 
         return forward_backward(

@@ -1,18 +1,21 @@
 """Convolution with a PSF, and the padded grid that keeps it from wrapping."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
 from scipy.fft import next_fast_len
 from torch import Tensor
 
-from photonwise.physics.filters import extend
+from photonwise.physics.filters import correlate, extend
 
 # Opposite borders may share the part of the margin that sends them less than this much light.
 STRAY_LIGHT = 0.002
+LONGEST_FACTOR = 33
+
+Factors = tuple[tuple[float, ...], ...]
 
 
 class Operator(Protocol):
@@ -28,6 +31,7 @@ class Blur:
     """Circular convolution on a grid. `transfer` is None when there is no blur."""
 
     transfer: Tensor | None
+    factors: Factors | None = None  # a short, separable, planar PSF is quicker without FFTs
 
     @classmethod
     def of(cls, kernels: Sequence[np.ndarray], grid: Sequence[int], device: torch.device) -> Self:
@@ -39,26 +43,59 @@ class Blur:
             places = [(np.arange(k) - k // 2) % n for k, n in zip(kernel.shape, grid, strict=True)]
             np.add.at(target, np.ix_(*places), kernel)
         spread = torch.from_numpy(folded).to(device, non_blocking=True)
-        return cls(torch.fft.rfftn(spread, s=tuple(grid)))
+        return cls(torch.fft.rfftn(spread, s=tuple(grid)), shared(map(_factors, kernels)))
 
     def forward(self, x: Tensor) -> Tensor:
-        return x.clone() if self.transfer is None else filter_by(x, self.transfer)
+        return _Convolution.apply(x, self, False)
 
     def adjoint(self, x: Tensor) -> Tensor:
-        return x.clone() if self.transfer is None else filter_by(x, self.transfer.conj())
+        return _Convolution.apply(x, self, True)
 
 
-def filter_by(x: Tensor, transfer: Tensor) -> Tensor:
-    """Multiply the spectrum of a (frames, channels, *space) tensor by `transfer`."""
-    space = tuple(x.shape[2:])
-    return torch.fft.irfftn(torch.fft.rfftn(x, s=space).mul_(transfer), s=space)
+class _Convolution(torch.autograd.Function):
+    """Its gradient is its adjoint, which is far cheaper than differentiating its parts."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, blur: Blur, adjoint: bool) -> Tensor:
+        ctx.undo = blur, not adjoint
+        if blur.transfer is None:
+            return x.clone()
+        if blur.factors is None:
+            space, transfer = x.shape[2:], blur.transfer.conj() if adjoint else blur.transfer
+            return torch.fft.irfftn(torch.fft.rfftn(x, s=space).mul_(transfer), s=space)
+        for axis, taps in reversed(list(enumerate(blur.factors, start=2))):
+            x = correlate(x, taps if adjoint else taps[::-1], [axis], "wrap")
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return _Convolution.apply(gradients[0], *ctx.undo), None, None
+
+
+def shared(factors: Iterable[Factors | None]) -> Factors | None:
+    """The factors of several blurs, if all have the same."""
+    first, *others = set(factors)
+    return None if others else first
+
+
+def _factors(kernel: np.ndarray) -> Factors | None:
+    """The profiles along each axis whose product is `kernel`, if they are worth having."""
+    if kernel.ndim > 2 or any(side > LONGEST_FACTOR or side % 2 == 0 for side in kernel.shape):
+        return None
+    profiles = [_profile(kernel, axis) for axis in (0, 1)]
+    error = np.abs(np.outer(*profiles) - kernel).sum()
+    return tuple(tuple(profile.tolist()) for profile in profiles) if error < 1e-6 else None
+
+
+def _profile(kernel: np.ndarray, axis: int) -> np.ndarray:
+    return np.moveaxis(kernel, axis, 0).reshape(kernel.shape[axis], -1).sum(1, dtype=float)
 
 
 def reach(kernel: np.ndarray, stray: float = STRAY_LIGHT) -> tuple[int, ...]:
     """Along each axis, the distance beyond which either side holds under `stray` of the light."""
     distances = []
     for axis, side in enumerate(kernel.shape):
-        profile = np.moveaxis(kernel, axis, 0).reshape(side, -1).sum(1, dtype=float)
+        profile = _profile(kernel, axis)
         tails = np.maximum(np.cumsum(profile), np.cumsum(profile[::-1]))[: side // 2]
         distances.append(int((tails > stray).sum()))
     return tuple(distances)
@@ -73,14 +110,22 @@ class Grid:
 
     @classmethod
     def around(
-        cls, size: Sequence[int], kernels: Sequence[np.ndarray], margin: int = 0, multiple: int = 1
+        cls,
+        size: Sequence[int],
+        kernels: Sequence[np.ndarray],
+        margin: int = 0,
+        multiple: int = 1,
+        farthest: int | None = None,
     ) -> Self:
         """The smallest fast grid with room for the light that enters a field from outside.
 
         Each side gets at least `margin`; the shape and the field's origin divide by `multiple`.
+        Light that goes further than `farthest`, if that is given, may wrap around.
         """
-        reaches = np.max([reach(kernel) for kernel in kernels], axis=0).clip(min=margin)
-        radii = np.max([kernel.shape for kernel in kernels], axis=0) // 2
+        reaches = (
+            np.max([reach(kernel) for kernel in kernels], axis=0).clip(max=farthest).clip(margin)
+        )
+        radii = (np.max([kernel.shape for kernel in kernels], axis=0) // 2).clip(max=farthest)
         shape, field = [], []
         for length, far, radius in zip(size, reaches.tolist(), radii.tolist(), strict=True):
             start = -(-far // multiple) * multiple

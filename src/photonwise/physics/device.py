@@ -4,6 +4,11 @@ import torch
 
 from photonwise.errors import InputError
 
+# glibc hands large freed blocks back to the system, and faulting them in again takes a third of a
+# run. It stops doing so for blocks up to the size of one that it has seen freed, to at most 32 MiB;
+# see M_MMAP_THRESHOLD in mallopt(3). This one is never touched, so it costs nothing.
+torch.empty(31 * 2**20, dtype=torch.uint8)
+
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
     """The device called `name`; by default CUDA, else Apple's MPS, else the CPU."""

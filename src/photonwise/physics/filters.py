@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 
 Border = Literal["symmetric", "wrap"]
-BLOCK = 32
-LONGEST_DENSE = 160  # up to here, multiplying by the zeros too costs less than cutting blocks
+BLOCK = 16  # for filters up to this long; twice that for longer ones
+MOST_COPIED = 2**20
+LONGEST_DENSE = 96  # up to here, multiplying by the zeros too costs less than cutting blocks
 
 
 @lru_cache(maxsize=512)
@@ -48,10 +49,16 @@ def _by_blocks(x: Tensor, axis: int, band: Tensor, border: Border) -> Tensor:
     (block, window), length = band.shape, x.shape[axis]
     halo = (window - block) // 2
     padded = extend(x, axis, halo, halo + -length % block, border)
-    if axis == x.ndim - 1:
-        product = padded.unfold(axis, window, block).reshape(-1, window) @ band.T
-    else:
+    if axis < x.ndim - 1:
         product = band @ padded.flatten(axis + 1).unfold(axis, window, block).mT
+    else:
+        # Overlapping windows of a row must be copied to be multiplied, so few are at a time.
+        windows = padded.flatten(end_dim=-2).unfold(1, window, block)
+        parts = windows.split(
+            max(1, MOST_COPIED // windows[0].numel()) if x.is_cpu else len(windows)
+        )
+        products = [part.reshape(-1, window) @ band.T for part in parts]
+        product = torch.cat(products) if len(products) > 1 else products[0]
     return product.view(*x.shape[:axis], -1, *x.shape[axis + 1 :]).narrow(axis, 0, length)
 
 
@@ -64,15 +71,18 @@ def _dense(band: Tensor, length: int, border: Border) -> Tensor:
 
 @lru_cache(maxsize=128)
 def _band(taps: tuple[float, ...], dtype: torch.dtype, device: torch.device) -> Tensor:
-    rows = [np.pad(taps, (row, BLOCK - 1 - row)) for row in range(BLOCK)]
+    block = BLOCK if len(taps) <= BLOCK else 2 * BLOCK
+    rows = [np.pad(taps, (row, block - 1 - row)) for row in range(block)]
     with torch.inference_mode(False):
         return torch.from_numpy(np.array(rows)).to(device, dtype)
 
 
-def correlate(x: Tensor, taps: Sequence[float], axes: Sequence[int]) -> Tensor:
-    """Filter `x` by an odd number of `taps` along each of `axes`, mirroring at the borders."""
+def correlate(
+    x: Tensor, taps: Sequence[float], axes: Sequence[int], border: Border = "symmetric"
+) -> Tensor:
+    """Filter `x` by an odd number of `taps` along each of `axes`."""
     for axis in axes:
-        x = apply_banded(x, axis, _band(tuple(taps), x.dtype, x.device), "symmetric")
+        x = apply_banded(x, axis, _band(tuple(taps), x.dtype, x.device), border)
     return x
 
 

@@ -1,12 +1,32 @@
 """Proximal operators of the l1 and lp penalties."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 
+class _SoftThreshold(torch.autograd.Function):
+    """A third of the passes over memory that autograd's own pieces would make."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, threshold: Tensor) -> Tensor:
+        shrunk = x - x.clamp(-threshold, threshold)
+        if any(ctx.needs_input_grad):
+            ctx.save_for_backward(shrunk.sign())
+            ctx.shape = threshold.shape
+        return shrunk
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
+        (sign,) = ctx.saved_tensors
+        outward = gradients[0] * sign
+        return outward * sign, -outward.sum_to_size(ctx.shape)
+
+
 def soft_threshold(x: Tensor, threshold: Tensor) -> Tensor:
     """The minimiser over z of `(z - x)**2 / 2 + threshold * |z|`."""
-    return (x.abs() - threshold).relu() * x.detach().sign()
+    return _SoftThreshold.apply(x, threshold)
 
 
 def lp_threshold(x: Tensor, weight: Tensor, p: float) -> Tensor:
