@@ -75,6 +75,11 @@ def as_image(image: Any, axes: str | None = None, psf_dimensions: int | None = N
     return replace(image, data=data, axes=named) if isinstance(image, Image) else Image(data, named)
 
 
+def fallback_axes(own: str, offered: str | None) -> str | None:
+    """`offered`, such as a recipe's axes, if an image's `own` leave a doubt and they fit it."""
+    return offered if offered and UNKNOWN in own and len(offered) == len(own) else None
+
+
 def guess_axes(
     shape: tuple[int, ...], psf_dimensions: int | None = None, known: str | None = None
 ) -> str:

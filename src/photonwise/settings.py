@@ -1,12 +1,14 @@
 """A setting is declared once, as a field; forms, options, recipes and docs are made from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import UnionType
 from typing import Annotated, Any, Final, Literal, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
+
+from photonwise.errors import InputError
 
 Auto = Literal["auto"]
 AUTO: Final = "auto"
@@ -36,6 +38,18 @@ def setting(default: Any, help: str, *, unit: str = "", **limits: Any) -> Any:
     A field that also takes "auto" carries its limits in its type, as in `Positive | Auto`.
     """
     return Field(default, description=help, json_schema_extra={"unit": unit}, **limits)
+
+
+def dealt(stated: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    """The settings of each channel, given for each name one value for all or one a channel."""
+    counts = {name: len(values) for name, values in stated.items() if len(values) > 1}
+    if len(set(counts.values())) > 1:
+        found = ", ".join(f"{count} for {name}" for name, count in counts.items())
+        raise InputError(f"Give each setting one value, or one for each channel, not {found}.")
+    return [
+        {name: values[channel % len(values)] for name, values in stated.items()}
+        for channel in range(max(counts.values(), default=1))
+    ]
 
 
 @dataclass(frozen=True)

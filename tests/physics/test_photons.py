@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import photonwise as pw
-from photonwise.physics.photons import PhotonNoise, sample, split
+from photonwise.physics.photons import sample, split
 
 NOISES = [
     pw.Noise(),
@@ -49,13 +49,3 @@ def test_split_parts_are_uncorrelated_images_of_the_same_scene(noise):
     assert float(kept.mean()) == pytest.approx(16, rel=0.01)
     assert float(kept.var()) == pytest.approx(0.8 * variance, rel=0.08)
     assert abs(np.corrcoef(kept.ravel(), held.ravel())[0, 1]) < 0.015
-
-
-@pytest.mark.parametrize("noise", NOISES[:3], ids=str)
-def test_the_likelihood_is_a_least_squares_weighted_by_the_inverse_variance(noise):
-    model = PhotonNoise.of([noise], 2, torch.device("cpu"))
-    mean = torch.linspace(0.5, 300, 50, dtype=torch.float64).requires_grad_()
-    counts = mean.detach().flip(0).round()
-    model.negative_log_likelihood(mean, counts).sum().backward()
-    expected = (mean - counts) / model.variance(mean)
-    torch.testing.assert_close(mean.grad, expected.flatten(), rtol=1e-5, atol=1e-7)

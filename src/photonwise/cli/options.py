@@ -9,7 +9,7 @@ from typing import Any
 
 from photonwise.errors import InputError
 from photonwise.io.atomic import refuse_existing
-from photonwise.settings import Declaration, Settings, declarations
+from photonwise.settings import Declaration, Settings, dealt, declarations
 
 
 def flag(name: str) -> str:
@@ -86,14 +86,7 @@ def given(arguments: argparse.Namespace, *models: type[Settings]) -> dict[str, A
 
 def by_channel(typed: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Settings for each channel, from options that were typed once for all or once a channel."""
-    repeated = {name: len(v) for name, v in typed.items() if isinstance(v, list) and len(v) > 1}
-    if len(set(repeated.values())) > 1:
-        counts = ", ".join(f"{flag(name)} {count} times" for name, count in repeated.items())
-        raise InputError(f"Give each option once, or once for each channel, not {counts}.")
-    return [
-        {name: v[c % len(v)] if isinstance(v, list) else v for name, v in typed.items()}
-        for c in range(max(repeated.values(), default=1))
-    ]
+    return dealt({name: v if isinstance(v, list) else [v] for name, v in typed.items()})
 
 
 def add_image_options(group: Any) -> None:

@@ -1,4 +1,4 @@
-"""The statistics of photon counts: variance, likelihood, sampling and splitting."""
+"""The statistics of photon counts: variance, sampling and splitting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,18 +35,6 @@ class PhotonNoise:
         mean = mean.clamp(min=0)
         variance = torch.addcmul(mean + self.read_variance, mean * self.inverse_r, mean)
         return variance.clamp(min=LEAST_VARIANCE)
-
-    def negative_log_likelihood(self, mean: Tensor, counts: Tensor) -> Tensor:
-        """Each pixel's cost, up to a constant; its derivative is `(mean - counts) / V(mean)`.
-
-        Read noise counts as that many more photons, which is exact for the Poisson variance and
-        for r without read noise, and close when there are both.
-        """
-        mean = (mean + self.read_variance).clamp(min=LEAST_VARIANCE)
-        counts = counts + self.read_variance
-        inverse_r = self.inverse_r.clamp(min=1e-15)  # small enough to be Poisson to rounding
-        spread = torch.log1p(mean * inverse_r)
-        return spread / inverse_r + counts * (spread - mean.log())
 
 
 def sample(mean: Tensor, noise: Noise, generator: torch.Generator) -> Tensor:

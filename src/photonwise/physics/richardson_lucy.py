@@ -14,6 +14,11 @@ START = 3.0  # pixels of smoothing
 LEAST_COVERAGE = 0.2  # pixels that send the detector less of their light than this move slowly
 
 
+def momentum(step: int) -> float:
+    """Nesterov's extrapolation factor after `step` steps, counted from 1."""
+    return (step - 1) / (step + 2)
+
+
 def smooth_start(data: Measurement) -> Tensor:
     """A first estimate with no detail. It is local, so that tiles start alike."""
     return smooth(data.counts, START).clamp_(min=0)
@@ -32,6 +37,6 @@ def richardson_lucy(data: Measurement, start: Tensor, accelerated: bool = True) 
         previous, x = x, factor.mul_(point).clamp_(min=1e-6)
         point = x
         if accelerated and step > 1:
-            point = torch.lerp(x, previous, -(step - 1) / (step + 2))
+            point = torch.lerp(x, previous, -momentum(step))
             torch.maximum(point, 0.3 * x, out=point)
         yield x

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from photonwise.errors import InputError
-from photonwise.image import UNKNOWN, Image
+from photonwise.image import Image, fallback_axes
 from photonwise.io import read, scene_names
 from photonwise.io.folders import image_files
 from photonwise.io.source import FORMATS
@@ -29,8 +29,7 @@ class Item:
     def image(self, axes: str | None, fallback: str | None, lazy: bool | None = None) -> Image:
         """The image, its axes named by `axes`, else by its file, else by `fallback` if it fits."""
         image = read(self.source, self.scene, lazy=lazy)
-        if not axes and UNKNOWN in image.axes and len(fallback or "") == len(image.axes):
-            axes = fallback
+        axes = axes or fallback_axes(image.axes, fallback)
         return replace(image, axes=axes.strip().upper()) if axes else image
 
     def fingerprint(self) -> str:

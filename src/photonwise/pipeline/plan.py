@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from photonwise.errors import InputError
-from photonwise.image import Image, Layout, as_array
+from photonwise.image import UNKNOWN, Image, Layout, as_array, fallback_axes
 from photonwise.methods import Method, as_method
 from photonwise.physics import flux
 from photonwise.physics.blur import reach
@@ -132,10 +132,6 @@ def _overridden(recipe: Recipe, psf: Any, method: Any, noise: Any) -> Recipe:
 
 
 def _geometry(image: Any, axes: str | None, recipe: Recipe) -> tuple[Image, list[PSF], Layout]:
-    # A recipe's axes serve an array that does not know its own, if they fit it.
-    named = isinstance(image, Image) and "Q" not in image.axes
-    if axes is None and not named and recipe.axes:
-        image = image if isinstance(image, Image) else as_array(image)
-        shape = image.data.shape if isinstance(image, Image) else image.shape
-        axes = recipe.axes if len(recipe.axes) == len(shape) else None
-    return name_axes(image, axes, recipe.psf)
+    image = image if isinstance(image, Image) else as_array(image)
+    own = image.axes if isinstance(image, Image) else UNKNOWN * len(image.shape)
+    return name_axes(image, axes or fallback_axes(own, recipe.axes), recipe.psf)

@@ -6,17 +6,13 @@ import torch
 from torch import Tensor
 
 from photonwise.physics.blur import Operator
+from photonwise.physics.richardson_lucy import momentum
 from photonwise.priors.wavelets import grid_shift
 
 # Given a point, the result of a gradient step from it, and the threshold that goes with the step.
 Descend = Callable[[Tensor], tuple[Tensor, Tensor]]
 Prox = Callable[[Tensor, Tensor], Tensor]
 MOST_MOMENTUM = 0.6  # more would amplify the jitter that shifting the wavelet grid causes
-
-
-def momentum(step: int) -> float:
-    """Nesterov's extrapolation factor after `step` steps, counted from 1."""
-    return (step - 1) / (step + 2)
 
 
 def local_steps(weights: Tensor, operator: Operator) -> Tensor:

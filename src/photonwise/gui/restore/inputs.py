@@ -15,7 +15,7 @@ from photonwise.gui.choosers import ImageChooser, LayerChooser, is_image
 from photonwise.gui.dock import Dock
 from photonwise.gui.layers import Snapshot, axes_of, facts, image_of, joined, snapshot
 from photonwise.gui.parts import column, labelled
-from photonwise.image import UNKNOWN, Image, as_image
+from photonwise.image import UNKNOWN, Image, as_image, fallback_axes
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,8 @@ class InputSection(QObject):
 
     def suggest_axes(self, axes: str | None) -> None:
         """Take a recipe's `axes`, if the layer does not name its own and they fit."""
-        named = axes_of(self.image.value) if self.image.value else ""
-        if axes and UNKNOWN in named and len(axes) == len(named):
-            self.axes.setText(axes)
+        if self.image.value and (fitting := fallback_axes(axes_of(self.image.value), axes)):
+            self.axes.setText(fitting)
 
     def _list_others(self) -> None:
         image, before, listed = self.image.value, self.layers, self._others

@@ -21,7 +21,7 @@ from photonwise.image import Image, as_image
 from photonwise.physics.noise import Noise
 from photonwise.pipeline.calibrate import noise_reports
 from photonwise.pipeline.recipe import collapsed
-from photonwise.settings import AUTO, declarations
+from photonwise.settings import AUTO, dealt, declarations
 from photonwise.tuning.calibration import NoiseReport
 
 
@@ -65,13 +65,7 @@ class Detector:
         return [measure(**values)[channel] for channel, values in enumerate(stated)]
 
     def _by_channel(self) -> list[dict[str, Any]]:
-        counts = {len(value) for value in self.stated.values() if isinstance(value, tuple)}
-        if len(counts) > 1:
-            raise InputError("Give each noise setting one number, or one for each channel.")
-        return [
-            {name: v[channel] if isinstance(v, tuple) else v for name, v in self.stated.items()}
-            for channel in range(max(counts, default=1))
-        ]
+        return dealt({name: v if isinstance(v, tuple) else [v] for name, v in self.stated.items()})
 
 
 class NoiseSection(QObject):
