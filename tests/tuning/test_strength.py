@@ -21,6 +21,12 @@ def test_the_automatic_strength_is_nearly_the_best(method):
     assert np.mean(losses) < 0.2
 
 
+def test_rl_does_not_chase_what_a_wrong_psf_cannot_explain():
+    shot = pw.simulate(data.camera()[60:220, 170:330], pw.psf.Gaussian(1.5), peak=50_000)
+    result = pw.restore(shot.image, pw.psf.Gaussian(2.5), method="rl", noise=pw.Noise())
+    assert result.recipe.method.iterations < 150  # the score itself goes on falling to 300
+
+
 def test_scores_follow_their_definitions():
     truth = data.camera()[:64, :64].astype(float)
     guess, span = truth + np.random.default_rng(0).normal(0, 2, truth.shape), np.ptp(truth)

@@ -1,16 +1,20 @@
 """The full likelihood with a first- or second-order prior."""
 
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, Literal, Self
+from itertools import islice
+from typing import Annotated, ClassVar, Literal, Self
 
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from photonwise.methods.base import Iterations, Method, decided
+from photonwise.networks.ladder import ladder_steps
 from photonwise.physics.filters import smooth
 from photonwise.physics.measurement import Measurement
+from photonwise.physics.richardson_lucy import momentum, richardson_lucy
 from photonwise.priors.differences import variation_slope
-from photonwise.priors.proximal import local_steps, momentum
+from photonwise.priors.proximal import local_steps
 from photonwise.settings import AUTO, Auto, Positive, setting
 
 LEAST_MEAN = 0.02  # of the typical level; the likelihood's curvature has no bound at zero
@@ -32,6 +36,10 @@ class TotalVariation(Method):
     )
     iterations: Iterations = setting(40, "Gradient steps.", unit="steps")
 
+    head_start: Annotated[int, Field(ge=0, le=1000)] | Auto = setting(
+        AUTO, "Richardson-Lucy steps to begin with, which clear haze far sooner.", unit="steps"
+    )
+
     tuned: ClassVar = "lam"
     margin: ClassVar = 4
 
@@ -40,12 +48,16 @@ class TotalVariation(Method):
         contrast = float((sample.level / sample.typical_deviation).mean())
         lam = min(1.0, 1.0 / contrast)
         orders = ["second", "first"] if self.order == AUTO else [self.order]
-        return [self.filled(order=order, lam=lam) for order in orders]
+        head_start = ladder_steps(sample) // 2 if sample.dimensions == 3 else 0
+        return [self.filled(order=order, lam=lam, head_start=head_start) for order in orders]
 
     def estimates(self, data: Measurement) -> Iterator[Tensor]:
         order = 1 if self.order == "first" else 2
-        x = point = smooth(data.counts, 1.5).clamp_(min=0)
+        x = smooth(data.counts, 1.5).clamp_(min=0)
         deviation = self.weights(data, smooth(x, 2.0)).rsqrt_()
+        for x in islice(richardson_lucy(data, x), decided(self.head_start)):  # noqa: B020
+            yield x
+        point = x
         penalty = decided(self.lam) * self.strength / deviation
         for axis in range(2, x.ndim):  # the differences are periodic; these would wrap around
             penalty.select(axis, 0).zero_()
@@ -65,7 +77,7 @@ class TotalVariation(Method):
 
     @property
     def steps(self) -> int:
-        return self.iterations
+        return decided(self.head_start) + self.iterations
 
     def weights(self, data: Measurement, blurred: Tensor) -> Tensor:
         return super().weights(data, torch.maximum(blurred, LEAST_MEAN * data.level))
