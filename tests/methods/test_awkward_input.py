@@ -55,7 +55,7 @@ def test_exact_zeros_stay_dark_and_nothing_rings_below(method, peak):
     image = pw.simulate(scene, PSF, peak=peak).image
     restored = pw.restore(image, PSF, method=method).image
     assert restored.min() >= 0 and restored[:12].mean() < 0.03 * peak
-    assert restored.sum() == pytest.approx(image.sum(), rel=0.02)
+    assert restored.sum() == pytest.approx(image.sum(), rel=0.01)
 
 
 @pytest.mark.parametrize("stated", [True, False])

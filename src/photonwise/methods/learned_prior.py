@@ -52,18 +52,22 @@ class LearnedPrior(Method):
         network = cast(PriorNetwork, self.trained(data.dimensions).module)
         if data.counts.device.type != "cpu":  # the shipped module is shared, so it stays put
             network = copy.deepcopy(network).to(data.counts.device)
-        steps, rungs = decided(self.iterations), list[Tensor]()
-        yield from climb(data, steps, rungs)
+        steps = decided(self.iterations)
+        climbed, rungs = data.stages.get(self.name, (None, None))
+        if climbed != steps:  # the strength plays no part in the ladder
+            yield from climb(data, steps, rungs := [])
+            data.stages[self.name] = steps, rungs
+        yield rungs[-1]
         job = network.refining(data, rungs, data.level.new_tensor(steps), self.strength**0.5)
         yield (yield from relayed(job, lambda _: rungs[-1]))
 
     @property
     def steps(self) -> int:
-        return decided(self.iterations) + 1
+        return decided(self.iterations) + 2
 
     def finish(self, data: Measurement, last: Tensor) -> Tensor:
         if data.blurred:
-            return keep_faint_signal(last, data)
+            return super().finish(data, keep_faint_signal(last, data))
         # Where the network removed far more than there is noise, the excess was the scene's.
         removed = (data.counts - last) * data.valid
         misfit = smooth(removed**2 / data.noise.variance(data.counts.maximum(last)), 2.0)

@@ -1,8 +1,8 @@
 """What a method is given: counts on the padded grid, and the physics that explains them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -23,6 +23,8 @@ class Measurement:
     noise: PhotonNoise
     level: Tensor  # the whole channel's `typical_level`, the same for every region of it
     grid: Grid
+    # What a method has worked out from this data and may use in a later run, by a key of its own.
+    stages: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from photonwise.physics.measurement import Measurement
 from photonwise.pipeline.channels import Group
+from photonwise.pipeline.memory import Memory, NoMemory
 from photonwise.pipeline.plan import Plan
 from photonwise.progress import Job, Progress
 
@@ -29,8 +30,14 @@ class Maps:
     excluded: Counter[str] = field(default_factory=Counter)  # how many pixels, by reason
 
 
-def running(plan: Plan, block: np.ndarray, mask: np.ndarray | None = None) -> Job[Maps]:
-    """Restore a (frames, channels, *space) block of detector values."""
+def running(
+    plan: Plan, block: np.ndarray, mask: np.ndarray | None = None, memory: Memory | None = None
+) -> Job[Maps]:
+    """Restore a (frames, channels, *space) block of detector values.
+
+    Runs that share a `memory` repeat only the work that their differences call for.
+    """
+    memory = memory or NoMemory()
     maps = Maps(*(np.zeros(block.shape, np.float32) for _ in range(4)))  # type: ignore[arg-type]
     at_once = max(1, BATCH_PIXELS[plan.device.type] // math.prod(block.shape[2:]))
     batches = [slice(first, first + at_once) for first in range(0, len(block), at_once)]
@@ -38,25 +45,28 @@ def running(plan: Plan, block: np.ndarray, mask: np.ndarray | None = None) -> Jo
 
     for frames in batches:
         for group in plan.groups:
-            screened = group.screened(block[frames], None if mask is None else mask[frames])
-            maps.excluded.update(screened.excluded)
-            data = group.measurement(screened.counts, screened.valid, plan.device)
+            valid = None if mask is None else mask[frames]
+            data, excluded = group.measured(block[frames], valid, plan.device, memory)
+            maps.excluded.update(excluded)
             before, done = done, done + group.method.steps
+            yield Progress("Restoring", before, total)
             previous = None
             for step, estimate in enumerate(group.method.estimates(data), start=before + 1):
-                picture = partial(_picture, maps.image, frames, group, data, estimate)
-                # A long step repeats its estimate, whose misfit is no news and costs a blur.
-                misfit = None if estimate is previous else partial(_misfit, data, estimate)
+                report = Progress("Restoring", min(step, done), total)
+                if estimate is not previous:  # a long step repeats its estimate, which is no news
+                    picture = partial(_picture, maps.image, frames, group, data, estimate)
+                    misfit = partial(_misfit, data, estimate)
+                    report = replace(report, picture=picture, misfit=misfit)
                 previous = estimate
-                yield Progress("Restoring", min(step, done), total, picture, misfit)
+                yield report
             estimate = group.method.finish(data, estimate)
+            yield Progress("Restoring", done, total)
             blurred = data.blur.forward(estimate)
             _picture(maps.image, frames, group, data, estimate)
             _picture(maps.predicted, frames, group, data, blurred)
-            channels = [channel.index for channel in group.channels]
             weights = group.method.weights(data, blurred) * data.valid
-            maps.weights[frames, channels] = data.grid.crop(weights).cpu().numpy()
-            maps.residual[frames, channels] = _residual(data, blurred).cpu().numpy()
+            maps.weights[frames, group.indices] = data.grid.crop(weights).cpu().numpy()
+            maps.residual[frames, group.indices] = _residual(data, blurred).cpu().numpy()
     return maps
 
 

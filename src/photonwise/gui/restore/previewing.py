@@ -12,6 +12,7 @@ from photonwise.gui.restore.region import Region
 from photonwise.gui.restore.request import Request
 from photonwise.image import Image
 from photonwise.pipeline.geometry import name_axes
+from photonwise.pipeline.memory import Memory
 from photonwise.pipeline.plan import Plan, planning
 from photonwise.pipeline.recipe import per_channel
 from photonwise.pipeline.run import running
@@ -26,6 +27,7 @@ class Prepared:
     inputs: Inputs
     image: Image  # with the axes that the plan has guessed still unnamed
     plan: Plan
+    memory: Memory  # of the last region's run
 
 
 def without_strength(method: Any) -> Any:
@@ -45,7 +47,8 @@ def preparing(request: Request, earlier: Prepared | None) -> Job[Prepared]:
         recipe = earlier.plan.recipe.replace(method=request.rest.method, psf=psf)  # calibrated
     else:
         recipe = request.recipe(image)
-    return Prepared(request.inputs, image, (yield from planning(image, recipe=recipe, mask=mask)))
+    plan = yield from planning(image, recipe=recipe, mask=mask)
+    return Prepared(request.inputs, image, plan, earlier.memory if earlier else Memory())
 
 
 def restoring_region(prepared: Prepared, method: Any, region: Region) -> Job[np.ndarray]:
@@ -75,7 +78,8 @@ def restoring_region(prepared: Prepared, method: Any, region: Region) -> Job[np.
         return cropped(np.where(begun, restored, block).astype(np.float32))
 
     maps = yield from relayed(
-        running(plan, block, mask), lambda report: replace(report, picture=partial(so_far, report))
+        running(plan, block, mask, prepared.memory),
+        lambda report: replace(report, picture=partial(so_far, report)),
     )
     return cropped(maps.image)
 
