@@ -4,17 +4,18 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import torch
 from numpy.random import Generator
+from scipy import signal
 from torch import Tensor
 
 from photonwise.networks.ladder import climb, ladder_steps
 from photonwise.physics import photons
-from photonwise.physics.blur import Blur, Grid, Operator
-from photonwise.physics.measurement import Measurement
+from photonwise.physics.blur import Blur, Grid, Operator, shared
+from photonwise.physics.measurement import Measurement, typical_level
 from photonwise.physics.noise import Noise
 from photonwise.training.conditions import Condition
 
@@ -62,6 +63,11 @@ def on_device(values: np.ndarray, device: torch.device) -> Tensor:
     return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
+def seen_level(scene: np.ndarray, kernel: np.ndarray) -> float:
+    """The typical level that restoring would measure, which is that of the blurred scene."""
+    return typical_level(signal.fftconvolve(scene, kernel, "same"))
+
+
 def degraded(
     scenes: Tensor,
     levels: np.ndarray,
@@ -72,7 +78,7 @@ def degraded(
 ) -> Example:
     """Image `scenes`, which fill the grid so that light enters the field from outside.
 
-    `levels` are the typical levels of the images that they were cropped from, one a channel.
+    `levels` are the `seen_level`s of the images that they were cropped from, one a channel.
     """
     truth, noise = scenes * condition.peak, condition.noise.replace(gain=1, offset=0)
     blur = Blur.of([condition.kernel], grid.shape, scenes.device)
@@ -126,7 +132,7 @@ def stacked(examples: Sequence[Example]) -> Example:
     data = Measurement(
         join(lambda e: e.data.counts),
         join(lambda e: e.data.valid),
-        Blur(join(transfer)),
+        Blur(join(transfer), shared(cast(Blur, e.data.blur).factors for e in examples)),
         photons.PhotonNoise(*noise),
         join(lambda e: e.data.level),
         grid,

@@ -1,6 +1,6 @@
 """Examples from a user's folders: clean images, clean and noisy pairs, or noisy images alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from photonwise.training.examples import (
     degraded,
     generator_from,
     on_device,
+    seen_level,
     self_supervised,
 )
 from photonwise.training.folders import Folder
@@ -37,6 +38,7 @@ class Source:
     channels: int
     device: torch.device
     operator: Operator | None = None
+    _seen_levels: dict[tuple[Path, int, int], list[float]] = field(default_factory=dict)
 
     def files(self) -> tuple[list[Path], list[Path]]:
         """The files to train on and those to validate on. A single file serves for both."""
@@ -58,18 +60,19 @@ class Source:
         if self.noisy is None:
             scene = frames[part].clip(min=0) / np.float32(max(frames.max(), 1e-30))
             scenes = on_device(crops(rng, scene, self.grid.shape, count), self.device)
-            return degraded(
-                scenes, _levels(scene), self.condition, self.grid, generator, self.operator
-            )
+            if (key := (file, part[0], int(first))) not in self._seen_levels:
+                self._seen_levels[key] = [seen_level(x, self.condition.kernel) for x in scene]
+            levels = np.array(self._seen_levels[key])
+            return degraded(scenes, levels, self.condition, self.grid, generator, self.operator)
 
         kernel, noise = self.condition.kernel, self.condition.noise.with_headroom()
         counts = noise.to_photons(frames[part])
-        field = [window.stop - window.start for window in self.grid.field]
+        size = [window.stop - window.start for window in self.grid.field]
         if self.clean is None:
-            windows = on_device(crops(rng, counts, field, count), self.device)
+            windows = on_device(crops(rng, counts, size, count), self.device)
             return self_supervised(windows, _levels(counts), kernel, noise, self.grid, generator)
         truth = _in_units_of(counts, self.clean.pixels(self.pairs[file])[part])
-        both = on_device(crops(rng, np.concatenate([counts, truth]), field, count), self.device)
+        both = on_device(crops(rng, np.concatenate([counts, truth]), size, count), self.device)
         windows, target = both.chunk(2, 1)
         blur = Blur.of([kernel], self.grid.shape, self.device)
         return Example(

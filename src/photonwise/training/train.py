@@ -31,7 +31,7 @@ from photonwise.training.sources import Source, paired
 from photonwise.tuning.calibration import assess
 
 TRAINABLE = ("learned-wls", "learned-prior", "ls", "wls")
-DEPTH = 12  # planes in a crop of a volume
+DEPTH = 24  # planes in a crop of a volume
 VALIDATION_BATCHES = 6
 FolderPath = str | PathLike[str] | None
 
