@@ -62,5 +62,5 @@ def test_short_filters_match_scipy(rows, columns, radius):
     np.testing.assert_allclose(correlate(torch.from_numpy(image), taps, (1, 2)), expected)
 
 
-def test_a_prime_side_gets_a_fast_grid():
-    assert Grid.around((1009, 127), [np.full((9, 9), 1 / 81)]).shape == (1024, 135)
+def test_a_prime_side_gets_a_fast_grid_with_an_even_last_axis():
+    assert Grid.around((1009, 127), [np.full((9, 9), 1 / 81)]).shape == (1024, 144)

@@ -1,5 +1,6 @@
 """Convolution with a PSF, and the padded grid that keeps it from wrapping."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
@@ -126,11 +127,13 @@ class Grid:
             np.max([reach(kernel) for kernel in kernels], axis=0).clip(max=farthest).clip(margin)
         )
         radii = (np.max([kernel.shape for kernel in kernels], axis=0) // 2).clip(max=farthest)
-        shape, field = [], []
+        shape, field = list[int](), []
         for length, far, radius in zip(size, reaches.tolist(), radii.tolist(), strict=True):
             start = -(-far // multiple) * multiple
             needed = length + max(start + far, radius)
-            shape.append(multiple * next_fast_len(-(-needed // multiple), real=True))
+            # A real transform takes twice as long if the last axis has an odd length.
+            unit = math.lcm(multiple, 2) if len(shape) == len(size) - 1 else multiple
+            shape.append(unit * next_fast_len(-(-needed // unit), real=True))
             field.append(slice(start, start + length))
         return cls(tuple(shape), tuple(field))
 
