@@ -29,6 +29,17 @@ def test_blur_is_a_convolution_that_never_wraps(geometry):
     np.testing.assert_allclose(blurred[0, 0], signal.convolve(image, kernel, "same"), atol=1e-6)
 
 
+def test_a_volumes_borders_share_its_haze_and_the_field_still_never_wraps():
+    kernel, image = np.full((61, 3, 3), 1 / 549), np.random.default_rng(0).random((30, 4, 4))
+    grid = Grid.around(image.shape, [kernel])
+    blurred = Blur.of([kernel], grid.shape, CPU).forward(
+        grid.embed(torch.tensor(image[None, None]))
+    )
+    assert grid.shape[0] == 60
+    expected = signal.convolve(image, kernel, "same")
+    np.testing.assert_allclose(grid.crop(blurred)[0, 0], expected, atol=1e-6)
+
+
 @given(geometries)
 def test_adjoint(geometry):
     rng, _, _, grid, blur = problem(geometry)

@@ -14,6 +14,7 @@ from photonwise.physics.filters import correlate, extend
 
 # Opposite borders may share the part of the margin that sends them less than this much light.
 STRAY_LIGHT = 0.002
+LEAST_CORE = 12  # voxels; beyond this and half its radius, a 3-D PSF is haze
 LONGEST_FACTOR = 33
 
 Factors = tuple[tuple[float, ...], ...]
@@ -93,12 +94,16 @@ def _profile(kernel: np.ndarray, axis: int) -> np.ndarray:
 
 
 def reach(kernel: np.ndarray, stray: float = STRAY_LIGHT) -> tuple[int, ...]:
-    """Along each axis, the distance beyond which either side holds under `stray` of the light."""
+    """Along each axis, the distance beyond which either side holds under `stray` of the light.
+
+    A volume's outer haze is left out: it is smooth, and room for it would double the work.
+    """
     distances = []
     for axis, side in enumerate(kernel.shape):
         profile = _profile(kernel, axis)
         tails = np.maximum(np.cumsum(profile), np.cumsum(profile[::-1]))[: side // 2]
-        distances.append(int((tails > stray).sum()))
+        core = max(math.ceil(side // 2 / 2), LEAST_CORE) if kernel.ndim == 3 else side
+        distances.append(min(int((tails > stray).sum()), core))
     return tuple(distances)
 
 
@@ -123,10 +128,9 @@ class Grid:
         Each side gets at least `margin`; the shape and the field's origin divide by `multiple`.
         Light that goes further than `farthest`, if that is given, may wrap around.
         """
-        reaches = (
-            np.max([reach(kernel) for kernel in kernels], axis=0).clip(max=farthest).clip(margin)
-        )
-        radii = (np.max([kernel.shape for kernel in kernels], axis=0) // 2).clip(max=farthest)
+        reaches = np.max([reach(kernel) for kernel in kernels], axis=0)
+        radii = np.max([kernel.shape for kernel in kernels], axis=0) // 2
+        reaches, radii = reaches.clip(max=farthest).clip(margin), radii.clip(max=farthest)
         shape, field = list[int](), []
         for length, far, radius in zip(size, reaches.tolist(), radii.tolist(), strict=True):
             start = -(-far // multiple) * multiple
