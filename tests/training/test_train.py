@@ -9,9 +9,10 @@ from skimage import data
 from torch import nn
 
 import photonwise as pw
+from photonwise.networks.model import PriorArchitecture
 from photonwise.training import folders, scenes
 from photonwise.training.shipped import COURSES, task_for
-from photonwise.training.train import training
+from photonwise.training.train import LEAST_GAIN, training
 
 PSF = pw.psf.Gaussian(1.0)
 QUICK = {"psf": PSF, "batch": 2, "patch": 16, "device": "cpu"}
@@ -77,6 +78,16 @@ def test_a_fine_tuned_model_that_validates_worse_is_not_kept(clean):
     start = pw.methods.LearnedPrior().trained(2)
     torch.testing.assert_close(weights(model), weights(start), rtol=0, atol=0)
     assert model.trained_for["steps"] == 0
+
+
+@pytest.mark.parametrize(("least_gain", "kept_step"), [(0.15, 15), (20, 0)])
+def test_a_prior_is_kept_only_for_a_clear_gain(least_gain, kept_step, tmp_path, monkeypatch):
+    tifffile.imwrite(tmp_path / "page.tif", 255 - data.page())
+    monkeypatch.setitem(LEAST_GAIN, "clean", least_gain)
+    untrained = pw.Model(PriorArchitecture().build(), PriorArchitecture())
+    method = pw.methods.LearnedPrior(model=untrained)
+    model = pw.train(tmp_path, method=method, steps=15, learning_rate=2e-3, **QUICK)
+    assert model.trained_for["steps"] == kept_step
 
 
 @pytest.mark.parametrize("with_clean", [True, False])

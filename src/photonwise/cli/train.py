@@ -81,10 +81,8 @@ def run(arguments: argparse.Namespace) -> int:
     model.save(output)
     if not status:
         checkpoint.unlink(missing_ok=True)
-    losses = [loss for _, loss in last.validation_losses]
     say(last.notes)
-    print(
-        f"{output}: validation error from {losses[0]:.2f} to {min(losses):.2f} dB "
-        f"in {last.step} steps on {last.device}."
-    )
+    gain = model.trained_for["validation_gain"]
+    outcome = f"{gain:.2f} dB better than" if model.trained_for["steps"] else "no different from"
+    print(f"{output}: {outcome} the starting model, after {last.step} steps on {last.device}.")
     return status

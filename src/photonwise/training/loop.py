@@ -52,6 +52,7 @@ class Task:
     validation: Sequence[Example]
     learning_rate: float
     loss: Loss | None = None
+    least_gain: float = 0.0  # in validation loss, for the starting model to be given up
     mixed_conditions: bool = False
     bfloat16: bool = False  # for the convolutions; much slower where it is not native
 
@@ -74,7 +75,10 @@ class Task:
         if not self.mixed_conditions:
             return 10 * errors.mean().log10()
         # A logarithm a crop makes every exposure count alike; the floor restrains empty ones.
-        return 10 * (errors.mean(1) + 0.03).log10().mean()
+        floor = torch.full_like(errors[:, 0], 0.03)
+        if data.dimensions == 3:  # and easy volumes, which would teach it to smooth the hard ones
+            floor = floor + 0.012 * (example.target / data.typical_deviation).flatten(1).var(1)
+        return 10 * (errors.mean(1) + floor).log10().mean()
 
 
 def fitting(
@@ -120,7 +124,7 @@ def fitting(
                 if recent:
                     state.training_losses.append((state.step, float(torch.stack(recent).nanmean())))
                     recent.clear()
-                if loss < state.best_loss:
+                if loss < state.best_loss - task.least_gain * (state.best_step == 0):
                     state.best_loss, state.best_step = loss, state.step
                     best_module = copy.deepcopy(module)
             report = _report(task, state, best_module, pictures, device)

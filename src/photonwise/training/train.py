@@ -33,6 +33,9 @@ from photonwise.tuning.calibration import assess
 TRAINABLE = ("learned-wls", "learned-prior", "ls", "wls")
 DEPTH = 24  # planes in a crop of a volume
 VALIDATION_BATCHES = 6
+# In dB. A prior that gains less on a few files has lost as much on others of their kind. Against
+# held-out photons a gain looks far smaller, since most of that error is their own noise.
+LEAST_GAIN = {"clean": 0.15, "noisy": 0.01}
 FolderPath = str | PathLike[str] | None
 
 
@@ -129,7 +132,8 @@ def training(
     }
     model = Model(model.module.to(chosen_device), model.architecture, trained_for)
     rate = (2e-4 if is_prior else 5e-3) * (1 if clean else 0.3)
-    task = Task(model, batches(draw, size, schedule.seed), validation, rate, loss)
+    least_gain = LEAST_GAIN["clean" if clean else "noisy"] if is_prior and not loss else 0
+    task = Task(model, batches(draw, size, schedule.seed), validation, rate, loss, least_gain)
     identity = repr((model.architecture, trained_for, [file.name for file in training_files]))
     fingerprint = hashlib.sha256(identity.encode() + kernel.tobytes()).hexdigest()
     notes = tuple(note for each in folders for note in each.skipped)

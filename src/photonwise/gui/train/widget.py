@@ -124,5 +124,5 @@ class TrainWidget(Dock):
             gain = report.best.trained_for["validation_gain"]
             verdict = f"Saved {path}, {gain:.2f} dB better than at the start. Restore lists it."
         else:
-            verdict = "Nothing was saved: no step did better than the model that it started from."
+            verdict = "Nothing was saved: no step did clearly better than the starting model."
         self.status.say(verdict, *report.notes)
