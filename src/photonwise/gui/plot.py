@@ -11,6 +11,7 @@ from qtpy.QtGui import QPalette
 
 # Okabe and Ito's colours: told apart by colour-blind eyes, on dark and on light.
 COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#999999")
+CORNERS = {"top left": (4, 2), "top right": (-4, 2), "bottom left": (4, -6)}
 
 
 class Plot(pyqtgraph.PlotWidget):
@@ -23,12 +24,13 @@ class Plot(pyqtgraph.PlotWidget):
         *,
         log_x: bool = False,
         log_y: bool = False,
-        rising: bool = False,
+        legend: str = "top right",
+        height: int = 170,
     ) -> None:
-        """The legend keeps clear of curves that fall, or of `rising` ones."""
+        """`legend` names the corner that the curves leave free."""
         super().__init__(background=None, enableMenu=False)
         self.series: dict[str, pyqtgraph.PlotDataItem] = {}
-        self.setFixedHeight(170)
+        self.setFixedHeight(height)
         self.setLogMode(log_x, log_y)
         self.setMouseEnabled(False, False)  # the wheel scrolls the dock
         self.hideButtons()
@@ -36,7 +38,7 @@ class Plot(pyqtgraph.PlotWidget):
         for side in ("bottom", "left"):
             self.getAxis(side).enableAutoSIPrefix(False)
         self.getAxis("left").setWidth(68)
-        self.legend = self.addLegend(offset=(4, 2) if rising else (-4, 2), verSpacing=-6)
+        self.legend = self.addLegend(offset=CORNERS[legend], verSpacing=-6)
 
     def draw(
         self, name: str, x: Sequence[float] | Any, y: Sequence[float] | Any, *, dots: bool = False

@@ -36,7 +36,14 @@ class Views(QObject):
         self.view.offer([(name, name) for name in VIEWS])
         self.flip = dock.button(f"Flip ({FLIP_KEY})", "Show the other of the two.", self._flip)
         self.swipe = QSlider(Qt.Orientation.Horizontal)
-        self.curves = Plot("intensity (photons)", "relative weight", log_x=True, log_y=True)
+        self.curves = Plot(
+            "intensity (photons)",
+            "relative weight",
+            log_x=True,
+            log_y=True,
+            legend="bottom left",
+            height=250,
+        )
         for side in ("bottom", "left"):
             self.curves.getAxis(side).setTicks([[(np.log10(at), f"{at:g}") for at in TICKS]])
         self.profile = Profile(dock)

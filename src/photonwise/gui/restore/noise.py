@@ -96,7 +96,7 @@ class NoiseSection(QObject):
             self.status,
         )
         clear = dock.button("Clear", "Leave every value to be measured.", self._clear)
-        self.plot = Plot("mean (units)", "variance (units²)", rising=True)
+        self.plot = Plot("mean (units)", "variance (units²)", legend="top left")
         self.plot.hide()
         self.widget = column(
             *map(labelled_field, self.fields.values()),
