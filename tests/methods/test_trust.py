@@ -64,14 +64,60 @@ def comet():
         (comet(), np.max, 300),
     ],
 )
-def test_it_is_no_worse_than_rl_on_unfamiliar_scenes(scene, psf, statistic, photons, psnr, request):
-    if scene is stars and isinstance(psf, pw.psf.Motion):
-        reason = "a known failure: trailed stars come out 3 dB worse than with rl"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_it_is_no_worse_than_rl_on_unfamiliar_scenes(scene, psf, statistic, photons, psnr):
     clean = scene()
     shot = pw.simulate(clean, psf, peak=photons * clean.max() / statistic(clean))
     ours, classical = (psnr(shot, restore(shot, method=m).image) for m in ("learned-prior", "rl"))
     assert ours > classical - 0.05
+
+
+WIDEFIELD = pw.psf.Optics(na=1.2, emission=520, pixel_size=0.1, z_step=0.3)
+CONFOCAL = pw.psf.Gaussian((1.8, 1.3, 1.3))
+KNOWN_FAILURE = pytest.mark.xfail(strict=True, reason="listed in docs/learned-prior.md")
+
+
+def beads():
+    rng, scene = np.random.default_rng(0), np.zeros((24, 64, 64))
+    scene[tuple(rng.integers((6, 8, 8), (18, 56, 56), (30, 3)).T)] = rng.uniform(0.2, 1, 30)
+    return ndimage.gaussian_filter(scene, 0.6)
+
+
+def extruded_text():
+    return text()[:64, :64] * (np.abs(np.arange(24) - 12) < 4)[:, None, None]
+
+
+def chirp():
+    z, y, x = np.mgrid[:24, :64, :64]
+    return 1 + np.sin((x + y / 3 + z) ** 2 / 220)
+
+
+WORSE_THAN_RL = [
+    (beads, WIDEFIELD, 5e4),
+    (extruded_text, CONFOCAL, 5e4),
+    (extruded_text, WIDEFIELD, 0.05),
+    (chirp, WIDEFIELD, 0.05),
+]
+
+
+@pytest.mark.parametrize("scene", [beads, extruded_text, chirp])
+@pytest.mark.parametrize("psf", [WIDEFIELD, CONFOCAL], ids=["widefield", "confocal"])
+@pytest.mark.parametrize(("statistic", "photons"), [(np.mean, 0.05), (np.max, 300), (np.max, 5e4)])
+def test_it_is_no_worse_than_rl_on_unfamiliar_stacks(scene, psf, statistic, photons, psnr, request):
+    if (scene, psf, photons) in WORSE_THAN_RL:
+        request.applymarker(KNOWN_FAILURE)
+    clean = scene()
+    shot = pw.simulate(clean, psf, peak=photons * clean.max() / statistic(clean), axes="ZYX")
+    ours, classical = (psnr(shot, restore(shot, method=m).image) for m in ("learned-prior", "rl"))
+    assert ours > classical - 0.05
+
+
+@pytest.mark.parametrize("scene", [beads, extruded_text, chirp])
+@pytest.mark.parametrize("psf", [WIDEFIELD, CONFOCAL], ids=["widefield", "confocal"])
+def test_a_stack_keeps_the_signal_of_its_specimen(scene, psf, request):
+    if (scene, psf) == (chirp, WIDEFIELD):
+        request.applymarker(KNOWN_FAILURE)
+    shot = pw.simulate(scene(), psf, peak=2000, axes="ZYX")
+    assert restore(shot).image.sum() == pytest.approx(shot.truth.sum(), rel=0.02)
 
 
 def test_the_verdict_notices_a_psf_twice_too_wide(camera):

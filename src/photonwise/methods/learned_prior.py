@@ -10,12 +10,15 @@ from torch import Tensor
 
 from photonwise.errors import InputError
 from photonwise.methods.base import Method, decided
-from photonwise.networks.ladder import climb, ladder_steps
+from photonwise.networks.ladder import climb, ladder_lengths
 from photonwise.networks.model import Model, PriorArchitecture, model_for, shipped
 from photonwise.networks.prior import PriorNetwork
+from photonwise.networks.residuals import overruled
+from photonwise.networks.tempering import tempered
 from photonwise.physics.filters import smooth
 from photonwise.physics.flux import keep_faint_signal
 from photonwise.physics.measurement import Measurement
+from photonwise.physics.points import refit_points
 from photonwise.progress import relayed
 from photonwise.settings import AUTO, Auto, setting
 
@@ -46,7 +49,7 @@ class LearnedPrior(Method):
         return model
 
     def candidates(self, sample: Measurement) -> Sequence[Self]:
-        return [self.filled(iterations=ladder_steps(sample))]
+        return [self.filled(iterations=steps) for steps in ladder_lengths(sample)]
 
     def estimates(self, data: Measurement) -> Iterator[Tensor]:
         network = cast(PriorNetwork, self.trained(data.dimensions).module)
@@ -58,8 +61,16 @@ class LearnedPrior(Method):
             yield from climb(data, steps, rungs := [])
             data.stages[self.name] = steps, rungs
         yield rungs[-1]
-        job = network.refining(data, rungs, data.level.new_tensor(steps), self.strength**0.5)
-        yield (yield from relayed(job, lambda _: rungs[-1]))
+        length = data.level.new_tensor(steps)
+        job = network.refining(data, rungs, length, self.strength**0.5)
+        refined = yield from relayed(job, lambda _: rungs[-1])
+        if data.blurred:
+            yield rungs[-1]
+            refined = overruled(refined, data, rungs, length, self.strength)
+            if data.dimensions == 3:
+                yield rungs[-1]
+                refined = tempered(refined, data, rungs)
+        yield refined
 
     @property
     def steps(self) -> int:
@@ -67,6 +78,8 @@ class LearnedPrior(Method):
 
     def finish(self, data: Measurement, last: Tensor) -> Tensor:
         if data.blurred:
+            if data.dimensions == 2:  # in a volume's haze, everything passes for a point
+                last = refit_points(last, data)
             return super().finish(data, keep_faint_signal(last, data))
         # Where the network removed far more than there is noise, the excess was the scene's.
         removed = (data.counts - last) * data.valid

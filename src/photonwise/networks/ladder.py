@@ -15,6 +15,7 @@ RUNGS = 7  # two smoothed, and five of Richardson-Lucy
 FEWEST_STEPS = 9
 # By dimensions. A real stack's PSF is never exact, and further steps turn its errors into spots.
 MOST_STEPS = {2: 300, 3: 64}
+ON_TRIAL = (88, 128)  # the shortest and longest ladder worth testing against that limit
 
 
 def noise_gain(data: Measurement) -> Tensor:
@@ -30,6 +31,17 @@ def noise_gain(data: Measurement) -> Tensor:
 
 
 def ladder_steps(data: Measurement) -> int:
+    """A length that is safe with any PSF."""
+    return min(_wanted_steps(data), MOST_STEPS[data.dimensions])
+
+
+def ladder_lengths(data: Measurement) -> list[int]:
+    """The safe length, and a longer one if the light calls for it and the PSF may be exact."""
+    safe, longer = ladder_steps(data), min(_wanted_steps(data), ON_TRIAL[1])
+    return [safe, longer] if longer > max(safe, ON_TRIAL[0]) else [safe]
+
+
+def _wanted_steps(data: Measurement) -> int:
     """Enough steps to pass the best stopping point, which grows with the light and the blur."""
     if not data.blurred:
         return FEWEST_STEPS
@@ -40,9 +52,11 @@ def ladder_steps(data: Measurement) -> int:
     space = tuple(range(2, data.counts.ndim))
     mean = data.counts.mean(space, keepdim=True).mean(0, keepdim=True).clamp(min=1e-6)
     sparseness = (data.level / (1.5 * mean)).clamp(1, 3.5)
-    wanted = contrast * slowness * sparseness * noise_gain(data) ** -0.25
-    steps = float(wanted.max()) * data.dimensions / 2
-    return int(np.clip(round(steps), FEWEST_STEPS, MOST_STEPS[data.dimensions]))
+    light = contrast * slowness * sparseness
+    if data.dimensions == 3:  # about twice the best stopping point, as fitted on generated stacks
+        light = 3.2 * light**0.42
+    steps = float((light * noise_gain(data) ** -0.25).max())
+    return max(round(steps), FEWEST_STEPS)
 
 
 def climb(data: Measurement, steps: int, rungs: list[Tensor]) -> Iterator[Tensor]:
@@ -54,7 +68,8 @@ def climb(data: Measurement, steps: int, rungs: list[Tensor]) -> Iterator[Tensor
         rungs.append(data.counts)
         yield from [rungs[-3]] * steps
         return
-    kept = np.geomspace(1, steps, RUNGS - 2).round().tolist()
+    first = 1 if data.dimensions == 2 else steps**0.25  # a volume's first steps change little
+    kept = np.geomspace(first, steps, RUNGS - 2).round().tolist()
     for step, estimate in enumerate(islice(richardson_lucy(data, start), steps), start=1):
         rungs += [estimate] * kept.count(step)
         yield estimate

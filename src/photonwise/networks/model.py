@@ -1,7 +1,7 @@
 """Trained models, and their files: safetensors with a JSON description."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -53,10 +53,9 @@ class PriorArchitecture(Settings):
     method: Literal["learned-prior"] = "learned-prior"
     dimensions: Literal[2, 3] = 2
     widths: Annotated[tuple[Width, ...], Field(min_length=1, max_length=4)] = (48, 64, 96)
-    second_stage: bool = True
 
     def build(self) -> PriorNetwork:
-        return PriorNetwork(self.dimensions, self.widths, self.second_stage)
+        return PriorNetwork(self.dimensions, self.widths)
 
 
 Architecture = SolverArchitecture | PriorArchitecture
@@ -144,9 +143,21 @@ def shipped(name: str) -> Model:
     return Model.load(SHIPPED / f"{name}.safetensors")
 
 
+def _read(path: Path) -> Model:
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}.")
+    status = path.stat()
+    return _read_version(path.resolve(), status.st_mtime_ns, status.st_size, status.st_ino)
+
+
+@lru_cache(maxsize=4)
+def _read_version(path: Path, *_version: int) -> Model:
+    return Model.load(path)
+
+
 def model_for(method: str, source: Model | Path) -> Model:
     """`source`, read if it is a file, and checked to be a model for `method`."""
-    model = source if isinstance(source, Model) else Model.load(source)
+    model = source if isinstance(source, Model) else _read(source.expanduser())
     if model.method != method:
         raise InputError(f"This model was trained for {model.method}; choose that method.")
     return model

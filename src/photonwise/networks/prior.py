@@ -5,6 +5,7 @@ how much of each to keep at each pixel, so that it works at any brightness and f
 second stage then sees what the first one's estimate leaves unexplained in the data.
 """
 
+from collections import deque
 from collections.abc import Generator, Sequence
 
 import torch
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from photonwise.networks.ladder import RUNGS, noise_gain
+from photonwise.networks.residuals import DAMPINGS, filtered_residuals, local_deviation
 from photonwise.networks.unet import Block, DepthMix, UNet
 from photonwise.networks.windows import Window, windows
 from photonwise.physics.blur import Blur
@@ -19,87 +21,110 @@ from photonwise.physics.filters import extend
 from photonwise.physics.flux import keep_signal
 from photonwise.physics.measurement import Measurement
 
-DAMPINGS = (64.0, 6.0)  # of the Wiener filters on the residual, times the ladder's steps squared
 CONDITIONS = 8
 
 
 class PriorNetwork(nn.Module):
-    """Restores single-channel measurements of `dimensions` 2 or 3."""
+    """Restores single-channel measurements of `dimensions` 2 or 3.
 
-    def __init__(self, dimensions: int, widths: tuple[int, ...], second_stage: bool = True) -> None:
+    Its features describe cells of 2 by 2 pixels, or of 2 by 2 by 2 voxels.
+    """
+
+    def __init__(self, dimensions: int, widths: tuple[int, ...]) -> None:
         super().__init__()
         volume, width = dimensions == 3, widths[0]
-        self.multiple = 2 ** len(widths)
-        self.stem = nn.Conv2d(RUNGS + 1, width, 4, stride=2, padding=1)
-        self.stem_mix = DepthMix(width, 1) if volume else None
+        self.multiple, self.thickness = 2 ** len(widths), 2 if volume else 1
+        self.stem = self._stem(RUNGS + 1, width)
+        self.stem_mix = DepthMix(width) if volume else None
         self.conditioning = nn.Sequential(
             nn.Linear(CONDITIONS, 64), nn.SiLU(), _zeroed(nn.Linear(64, 2 * width))
         )
         self.body = UNet(widths, volume)
-        self.head = _zeroed(nn.Conv2d(width, 4 * RUNGS, 1))
-        self.second_stem = nn.Conv2d(len(DAMPINGS) + 1, width, 4, stride=2, padding=1)
-        self.second_body = Block(width, volume * 1) if second_stage else None
-        self.second_head = _zeroed(nn.Conv2d(width, 4 * (RUNGS + len(DAMPINGS)), 1))
+        self.head = self._head(width, RUNGS)
+        self.second_stem = self._stem(len(DAMPINGS) + 1, width)
+        self.second_body = Block(width, volume)
+        self.second_head = self._head(width, RUNGS + len(DAMPINGS))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def _stem(self, inputs: int, width: int) -> nn.Module:
+        return nn.Conv2d(self.thickness * inputs, width, 4, stride=2, padding=1)
+
+    def _head(self, width: int, options: int) -> nn.Module:
+        return _zeroed(nn.Conv2d(width, self.thickness * options * 4, 1))
+
+    def start_from(self, other: "PriorNetwork") -> None:
+        """Take the weights of `other`. If it is planar, treat both planes of a cell as it would."""
+        copies, weights = self.thickness // other.thickness, other.state_dict()
+        for name, weight in weights.items():
+            if name.endswith("stem.weight"):
+                weights[name] = torch.cat([weight / copies] * copies, 1)
+            elif "head" in name:
+                weights[name] = torch.cat([weight] * copies)
+        self.load_state_dict(weights, strict=False)
 
     def refining(
         self, data: Measurement, rungs: Sequence[Tensor], steps: Tensor, noise_scale: float = 1.0
     ) -> Generator[None, None, Tensor]:
         """The estimate on the padded grid, from a ladder of `steps` steps. It pauses often."""
-        deviation = (data.noise.variance(rungs[2]) + 0.02).sqrt_().mul_(noise_scale)
+        deviation = local_deviation(data, rungs).mul_(noise_scale)
         unit, valid = data.grid.crop(deviation), data.grid.crop(data.valid)
-        ladder = [data.grid.crop(rung) for rung in rungs]
-        told = self.conditioning(_conditions(data, steps))
-        pieces, memories, depth = windows(unit.shape), [], unit.shape[2:-2].numel()
+        ladder, frames = [data.grid.crop(rung) for rung in rungs], len(unit)
+        scale, shift = self.conditioning(_conditions(data, steps))[..., None, None].chunk(2, 1)
+        columns, memories = windows(unit.shape), deque[Tensor]()
+
+        def first_features(piece: Window) -> Tensor:
+            rises = _options(ladder, unit, piece)[:, :-1]
+            lit = (ladder[2][piece.seen] / unit[piece.seen]).add_(0.1).log_().mul_(0.5)
+            excluded = 1 - valid[piece.seen].expand_as(lit)
+            x = self.stem(self._planes(torch.cat([_compressed(rises), lit, excluded], 1)))
+            return torch.addcmul(shift, x.unflatten(0, (-1, frames)), 1 + scale).flatten(0, 1)
 
         change = torch.empty_like(unit)  # in noise deviations
-        for piece in pieces:
-            options = _options(ladder, unit, piece)
-            lit = (ladder[2][piece.seen] / unit[piece.seen]).add_(0.1).log_().mul_(0.5)
-            features = self._features(options[:, :-1], lit, valid[piece.seen], told)
-            yield
-            features = yield from self.body.passing(features, depth)
-            change[piece.kept] = self._weighed(self.head(features), options)[piece.crop]
-            memories.append(features)
-        # The margin has no data to refine it by, so it keeps the rung that all this starts from.
-        estimate = rungs[-3] + data.grid.embed(change * unit)
-        if not self.second_body:
-            return keep_signal(estimate, data)
+        for column in columns:
+            slabs = map(first_features, column)
+            slabs = self.body(self.stem_mix(slabs, frames) if self.stem_mix else slabs, frames)
+            for piece, features in zip(column, slabs, strict=True):
+                options = _options(ladder, unit, piece)
+                change[piece.kept] = self._weighed(self.head(features), options)[piece.crop]
+                memories.append(features)
+                yield
+        # The margin has no data to refine it by. Around a volume it holds the haze until later
+        # steps give that back, so an earlier rung would leave the field too little light.
+        base = -3 if data.dimensions == 2 else -2
+        estimate = rungs[base] + data.grid.embed(change * unit + (ladder[-3] - ladder[base]))
+        leftovers = filtered_residuals(data, estimate, deviation, steps) / 4
+        yield
 
-        leftovers = _filtered_residuals(data, estimate, deviation, steps) / 4
-        correction = torch.empty_like(unit)
-        for piece in pieces:
-            yield
+        def second_features(piece: Window) -> Tensor:
             clues = _compressed(torch.cat([leftovers[piece.seen], change[piece.seen]], 1))
-            features = self.second_stem(self._planes(clues)).add_(memories.pop(0))
-            yield
-            gates = self.second_head(self.second_body(features, depth))
-            options = torch.cat([_options(ladder, unit, piece), leftovers[piece.seen]], 1)
-            correction[piece.kept] = self._weighed(gates, options)[piece.crop]
+            return self.second_stem(self._planes(clues)).add_(memories.popleft())
+
+        correction = torch.empty_like(unit)
+        for column in columns:
+            slabs = self.second_body(map(second_features, column), frames)
+            for piece, features in zip(column, slabs, strict=True):
+                options = torch.cat([_options(ladder, unit, piece), leftovers[piece.seen]], 1)
+                gates = self.second_head(features)
+                correction[piece.kept] = self._weighed(gates, options)[piece.crop]
+                yield
         return keep_signal(estimate + data.grid.embed(correction * unit), data)
 
-    def _features(self, rises: Tensor, lit: Tensor, valid: Tensor, told: Tensor) -> Tensor:
-        depth = lit.shape[2:-2].numel()
-        excluded = 1 - valid.expand_as(lit)
-        features = self.stem(self._planes(torch.cat([_compressed(rises), lit, excluded], 1)))
-        scale, shift = told.repeat_interleave(depth, 0)[..., None, None].chunk(2, 1)
-        features = torch.addcmul(shift, features, 1 + scale)
-        return self.stem_mix(features, depth) if self.stem_mix else features
-
     def _planes(self, x: Tensor) -> Tensor:
-        """(frames, channels, *space) as (planes, channels, Y, X), with sides fit for pooling."""
-        x = x.movedim(1, -3).flatten(end_dim=-4)
+        """(frames, channels, *space) as a slab, with sides fit for pooling."""
+        if x.ndim == 5:
+            x = extend(x, 2, 0, -x.shape[2] % self.thickness).unflatten(2, (-1, self.thickness))
+            x = x.permute(2, 0, 3, 1, 4, 5).flatten(2, 3).flatten(0, 1)
         for axis in (2, 3):
             x = extend(x, axis, 0, -x.shape[axis] % self.multiple)
         return x.contiguous(memory_format=torch.channels_last)
 
-    @staticmethod
-    def _weighed(logits: Tensor, options: Tensor) -> Tensor:
+    def _weighed(self, logits: Tensor, options: Tensor) -> Tensor:
         """The sum of `options`, each times its gate at that pixel."""
-        frames, count, *stack, rows, columns = options.shape
-        gates = functional.pixel_shuffle(logits.contiguous(), 2)[..., :rows, :columns]
-        gates = gates.reshape(frames, *stack, count, rows, columns).movedim(-3, 1)
-        return (options * gates).sum(1, keepdim=True)
+        gates = functional.pixel_shuffle(logits, 2)
+        if options.ndim == 5:
+            gates = gates.view(-1, len(options), self.thickness, options.shape[1], *gates.shape[2:])
+            gates = gates.permute(1, 3, 0, 2, 4, 5).flatten(2, 3)
+        return (options * gates[tuple(map(slice, options.shape))]).sum(1, keepdim=True)
 
 
 def _zeroed(layer: nn.Module) -> nn.Module:
@@ -141,21 +166,3 @@ def _conditions(data: Measurement, steps: Tensor) -> Tensor:
         3 * data.noise.correlation,
     ]
     return torch.stack([value.reshape(-1).expand(len(data.counts)) for value in values], 1)
-
-
-def _filtered_residuals(
-    data: Measurement, estimate: Tensor, deviation: Tensor, steps: Tensor
-) -> Tensor:
-    """The residual on the field through a mild and a sharp Wiener filter, with unit noise."""
-    assert isinstance(data.blur, Blur)
-    residual = (data.counts - data.blur.forward(estimate)) * (data.valid / deviation)
-    if (transfer := data.blur.transfer) is None:
-        return data.grid.crop(torch.cat([residual] * len(DAMPINGS), 1))
-    power, space = transfer.abs().square_(), tuple(range(2, residual.ndim))
-    spectrum = torch.fft.rfftn(residual, dim=space) * transfer.conj()
-    filtered = []
-    for damping in DAMPINGS:
-        boost = 1 / (power + damping / steps**2)
-        boost *= (power * boost**2).mean(space, keepdim=True).rsqrt()
-        filtered.append(data.grid.crop(torch.fft.irfftn(spectrum * boost, s=data.grid.shape)))
-    return torch.cat(filtered, 1)

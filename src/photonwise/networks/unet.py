@@ -1,11 +1,15 @@
 """Convolutional parts that work plane by plane, and in a volume also mix neighbouring planes.
 
+A volume flows through them in slabs, so that the features of a few planes exist at a time and none
+is computed twice. A slab is (planes * frames, channels, Y, X); a flat image is a single slab.
+
 A network for volumes is the one for planes plus layers that start at zero, so it can begin its
 training from the other's weights.
 """
 
-from collections.abc import Generator
-from itertools import pairwise
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, pairwise
 
 import torch
 from torch import Tensor, nn
@@ -13,41 +17,41 @@ from torch.nn import functional
 
 
 class DepthMix(nn.Module):
-    """Adds to each plane of (frames * depth, channels, Y, X) a mix of the planes around it."""
+    """Adds to each plane a mix of itself and its two neighbours."""
 
-    def __init__(self, channels: int, distance: int) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.distance = distance
         self.weight = nn.Parameter(torch.zeros(channels, channels, 3, 1))
 
-    def forward(self, x: Tensor, depth: int) -> Tensor:
-        planes, channels, rows, columns = x.shape
-        # With channels last in memory, neither rearrangement copies.
-        stacks = x.permute(0, 2, 3, 1).reshape(-1, depth, rows * columns, channels)
-        mixed = functional.conv2d(
-            stacks.permute(0, 3, 1, 2),
-            self.weight,
-            padding=(self.distance, 0),
-            dilation=(self.distance, 1),
-        )
-        mixed = mixed.permute(0, 2, 3, 1).reshape(planes, rows, columns, channels)
-        return x + mixed.permute(0, 3, 1, 2)
+    def forward(self, slabs: Iterable[Tensor], frames: int) -> Iterator[Tensor]:
+        before = None
+        for slab, following in pairwise(chain(slabs, [None])):
+            assert slab is not None
+            # With channels last in memory, none of these rearrangements copies.
+            x = slab.permute(0, 2, 3, 1)
+            edge = torch.zeros_like(x[:frames]) if before is None or following is None else x
+            after = edge if following is None else following[:frames].permute(0, 2, 3, 1)
+            stack = torch.cat([edge if before is None else before, x, after])
+            stack = stack.view(1, len(stack) // frames, -1, x.shape[-1]).permute(0, 3, 1, 2)
+            mixed = functional.conv2d(stack, self.weight).permute(0, 2, 3, 1).reshape(x.shape)
+            before = x[-frames:]
+            yield mixed.add_(x).permute(0, 3, 1, 2)
 
 
 class Block(nn.Module):
-    """A residual block. `distance` is how many planes away it looks; 0 in a planar network."""
+    """A residual block."""
 
-    def __init__(self, channels: int, distance: int) -> None:
+    def __init__(self, channels: int, volume: bool) -> None:
         super().__init__()
         self.first = nn.Conv2d(channels, channels, 3, padding=1)
-        self.mix = DepthMix(channels, distance) if distance else None
+        self.mix = DepthMix(channels) if volume else None
         self.second = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
 
-    def forward(self, x: Tensor, depth: int) -> Tensor:
-        inner = self.first(x)
-        if self.mix:
-            inner = self.mix(inner, depth)
-        return self.second(inner.relu_()).add_(x)
+    def forward(self, slabs: Iterable[Tensor], frames: int) -> Iterator[Tensor]:
+        slabs, skipped = forked(slabs)
+        inner: Iterator[Tensor] = map(self.first, slabs)
+        for x in self.mix(inner, frames) if self.mix else inner:
+            yield self.second(x.relu_()).add_(next(skipped))
 
 
 class UNet(nn.Module):
@@ -55,20 +59,32 @@ class UNet(nn.Module):
 
     def __init__(self, widths: tuple[int, ...], volume: bool) -> None:
         super().__init__()
-        self.descent = nn.ModuleList(Block(width, volume * 1) for width in widths)
-        self.ascent = nn.ModuleList(
-            Block(width, volume * (1 + level)) for level, width in enumerate(widths)
-        )
+        self.descent = nn.ModuleList(Block(width, volume) for width in widths)
+        self.ascent = nn.ModuleList(Block(width, volume) for width in widths)
         self.down = nn.ModuleList(nn.Conv2d(a, b, 2, 2, bias=False) for a, b in pairwise(widths))
         self.up = nn.ModuleList(nn.Conv2d(b, 4 * a, 1, bias=False) for a, b in pairwise(widths))
 
-    def passing(self, x: Tensor, depth: int, level: int = 0) -> Generator[None, None, Tensor]:
-        """The forward pass, pausing after each block so that a caller can give up."""
-        x = self.descent[level](x, depth)
-        yield
+    def forward(self, slabs: Iterable[Tensor], frames: int, level: int = 0) -> Iterator[Tensor]:
+        slabs = self.descent[level](slabs, frames)
         if level < len(self.down):
-            coarse = yield from self.passing(self.down[level](x), depth, level + 1)
-            x = x + functional.pixel_shuffle(self.up[level](coarse), 2)
-        x = self.ascent[level](x, depth)
-        yield
-        return x
+            slabs, skipped = forked(slabs)
+            coarse = self(map(self.down[level], slabs), frames, level + 1)
+            slabs = (
+                functional.pixel_shuffle(self.up[level](x), 2).add_(next(skipped)) for x in coarse
+            )
+        return self.ascent[level](slabs, frames)
+
+
+def forked(slabs: Iterable[Tensor]) -> tuple[Iterator[Tensor], Iterator[Tensor]]:
+    """`slabs`, and the same again for a reader that lags behind.
+
+    `itertools.tee` frees its items dozens at a time, which would be the whole volume.
+    """
+    waiting = deque[Tensor]()
+
+    def leading() -> Iterator[Tensor]:
+        for slab in slabs:
+            waiting.append(slab)
+            yield slab
+
+    return leading(), (waiting.popleft() for _ in count())

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-MOST_PIXELS = 700**2
-NARROWEST = 256  # below this, a deep stack's windows would be mostly overlap
-OVERLAP = 32
+WIDEST = {2: 700, 3: 512}  # by dimensions
+SLAB_VOXELS = 2**17  # the features of so many stay in a processor's cache
+OVERLAP = 40
 ALIGNMENT = 16  # the coarsest pooling grid
 
 Index = tuple[slice, ...]
@@ -20,14 +20,19 @@ class Window(NamedTuple):
     crop: Index  # where that part lies in the output
 
 
-def windows(shape: Sequence[int]) -> list[Window]:
-    """Windows over the last two axes of (frames, channels, *space)."""
-    side = max(NARROWEST, math.isqrt(MOST_PIXELS // math.prod(shape[2:-2])))
-    whole = (slice(None),) * (len(shape) - 2)
+def windows(shape: Sequence[int]) -> list[list[Window]]:
+    """Columns over the last two axes of (frames, channels, *space), each as a list of slabs."""
+    whole, side = [(slice(None),) * 3], WIDEST[len(shape) - 2]
+    slabs = [_slabs(shape[2], shape[-2] * shape[-1])] if len(shape) == 5 else []
     return [
-        Window(*((*whole, row, column) for row, column in zip(rows, columns, strict=True)))
-        for rows, columns in product(_spans(shape[-2], side), _spans(shape[-1], side))
+        [Window(*zip(*spans, strict=True)) for spans in product(whole, whole, *slabs, [y], [x])]
+        for y, x in product(_spans(shape[-2], side), _spans(shape[-1], side))
     ]
+
+
+def _slabs(depth: int, area: int) -> list[tuple[slice, slice, slice]]:
+    step = 2 * max(1, SLAB_VOXELS // (2 * area))  # the network pairs planes
+    return [(slice(z, z + step),) * 2 + (slice(None),) for z in range(0, depth, step)]
 
 
 def _spans(length: int, side: int) -> list[tuple[slice, slice, slice]]:

@@ -1,5 +1,7 @@
 """Keeping the light that priors would lose or invent."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -20,7 +22,11 @@ def keep_signal(estimate: Tensor, data: Measurement) -> Tensor:
     almost no noise back.
     """
     estimate = estimate.clamp(min=0)
-    seen, explained = (_cells(x, data.valid) for x in (data.counts, data.blur.forward(estimate)))
+    unmeasured = 1e-5 * (1 - data.valid)  # there, the ratio is 1
+    seen, explained = (
+        cell_means(torch.addcmul(unmeasured, x, data.valid))
+        for x in (data.counts, data.blur.forward(estimate))
+    )
     target, ratio = smooth(seen, SMOOTHING).clamp(min=0), torch.ones_like(seen)
 
     def reached(ratio: Tensor) -> Tensor:
@@ -30,12 +36,7 @@ def keep_signal(estimate: Tensor, data: Measurement) -> Tensor:
         ratio = (ratio * target / reached(ratio)).clamp(max=4)
     # Smoothing the last correction as the light was smoothed makes the totals agree exactly.
     ratio = ratio * smooth((target / reached(ratio)).clamp(max=4), SMOOTHING)
-    scale = functional.interpolate(
-        ratio,
-        scale_factor=CELL,
-        mode="bilinear" if data.dimensions == 2 else "trilinear",
-    )
-    return estimate * scale[(slice(None), slice(None), *map(slice, data.grid.shape))]
+    return estimate * spread_cells(ratio, data.grid.shape)
 
 
 def keep_faint_signal(estimate: Tensor, data: Measurement) -> Tensor:
@@ -53,8 +54,15 @@ def keep_faint_signal(estimate: Tensor, data: Measurement) -> Tensor:
     return estimate
 
 
-def _cells(x: Tensor, valid: Tensor) -> Tensor:
-    x = x * valid + 1e-5 * (1 - valid)  # where nothing is measured, the ratio is 1
+def cell_means(x: Tensor) -> Tensor:
+    """The mean of (frames, channels, *space) over each cell."""
     for axis in range(2, x.ndim):
         x = extend(x, axis, 0, -x.shape[axis] % CELL).unflatten(axis, (-1, CELL)).mean(axis + 1)
     return x
+
+
+def spread_cells(cells: Tensor, size: Sequence[int]) -> Tensor:
+    """A value for each cell, interpolated to the pixels of a space of this size."""
+    mode = "bilinear" if len(size) == 2 else "trilinear"
+    spread = functional.interpolate(cells, scale_factor=CELL, mode=mode)
+    return spread[tuple(map(slice, (*cells.shape[:2], *size)))]

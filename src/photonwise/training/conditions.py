@@ -32,8 +32,9 @@ class Condition:
 def random_condition(rng: Generator, dimensions: int) -> Condition:
     blurred = dimensions == 3 or rng.random() > 0.14
     kernel = _kernel(rng, dimensions) if blurred else np.ones((1, 1))
-    dim, usual, bright = (0.1, 4), (4, 600), (600, 2e5)
-    peak = log_uniform(rng, *(dim, usual, bright)[rng.choice(3, p=(0.05, 0.82, 0.13))])
+    dim, usual, bright = (0.1, 4), (4, 600 if dimensions == 2 else 1500), (600, 2e5)
+    shares = (0.05, 0.82, 0.13) if dimensions == 2 else (0.05, 0.73, 0.22)
+    peak = log_uniform(rng, *(dim, usual, bright)[rng.choice(3, p=shares)])
     r = log_uniform(rng, 1.5, 40) if rng.random() < 0.25 else math.inf
     read_noise = min(log_uniform(rng, 0.3, 4), peak) if rng.random() < 0.25 else 0.0
     correlation = 0.0
@@ -51,9 +52,9 @@ def random_condition(rng: Generator, dimensions: int) -> Condition:
 
 def _kernel(rng: Generator, dimensions: int) -> np.ndarray:
     choice = rng.random()
-    if dimensions == 2 and choice < 0.08:
+    if dimensions == 2 and choice < 0.12:
         return Motion(length=rng.uniform(3, 15), angle=rng.uniform(0, 180)).kernel().values
-    if choice < (0.5 if dimensions == 2 else 0.2):
+    if choice < (0.5 if dimensions == 2 else 0.15):
         sigma = log_uniform(rng, 0.9, 2) if rng.random() < 0.6 else log_uniform(rng, 0.5, 4)
         sigmas = sigma * np.exp(rng.normal(0, rng.choice([0, 0, 0.3]), dimensions))
         sigmas[:-2] *= rng.uniform(0.6, 2)
@@ -80,4 +81,6 @@ def _optical(rng: Generator, dimensions: int) -> np.ndarray:
     light = np.abs(fft.fftshift(fft.ifft2(pupil * np.exp(1j * phase)), (-2, -1))) ** 2
     radius = rng.integers(11, 23)
     window = slice(32 - radius, 33 + radius)
-    return light[..., window, window] ** (2 if rng.random() < 0.2 * dimensions - 0.15 else 1)
+    return light[..., window, window] ** (
+        2 if rng.random() < (0.25 if dimensions == 2 else 0.35) else 1
+    )

@@ -60,6 +60,25 @@ def bodies(rng: Generator, shape: Shape) -> np.ndarray:
     return scene
 
 
+def organelles(rng: Generator, shape: Shape) -> np.ndarray:
+    """A few large bodies or hollow walls, made of grains, as chromatin and coats are."""
+    scene = np.zeros(shape, np.float32)
+    size = log_uniform(rng, 7, 36)
+    wobble = texture(rng, shape, rng.uniform(2, 3.5)) * size * rng.uniform(0, 0.1)
+    grain = ndimage.gaussian_filter(texture(rng, shape, rng.uniform(0, 1)), rng.uniform(0.4, 1.3))
+    grain = np.exp(grain / grain.std() * rng.uniform(0.2, 1.1))
+    wall, filling = log_uniform(rng, 0.5, 2.2), rng.choice([0.03, 0.15, 0.6, 1.5]) * rng.random()
+    for _ in range(
+        int(np.clip(rng.uniform(0.3, 1.5) * np.prod(np.divide(shape, 2 * size)), 2, 40))
+    ):
+        frame = _distortion(rng, len(shape), 0.4)
+        window, depth = _inside(rng, shape, size * rng.uniform(0.7, 1.3), frame, False)
+        depth = depth - np.abs(wobble[window]) - 2 * wall
+        body = np.exp(-((depth / wall) ** 2)) + filling * (depth / wall + 0.5).clip(0, 1)
+        scene[window] = np.maximum(scene[window], body * rng.uniform(0.4, 1))
+    return scene * grain
+
+
 def tissue(rng: Generator, shape: Shape) -> np.ndarray:
     """Regions with winding borders, each of its own brightness."""
     field = texture(rng, shape, rng.uniform(2.2, 3.5))
@@ -84,7 +103,8 @@ def membranes(rng: Generator, shape: Shape) -> np.ndarray:
 def filaments(rng: Generator, shape: Shape) -> np.ndarray:
     """Fibres and rods: straight or curled, aligned or not, long or short."""
     length = int(log_uniform(rng, 8, 200))
-    count = int(np.clip(log_uniform(rng, 0.01, 0.5) * np.prod(shape) ** 0.92 / length, 2, 600))
+    density = log_uniform(rng, 0.01 if len(shape) == 2 else 0.003, 0.5)
+    count = int(np.clip(density * np.prod(shape) ** 0.92 / length, 2, 600))
     heading = rng.normal(size=len(shape)) * rng.choice([0, 3]) + rng.normal(
         size=(count, 1, len(shape))
     )
@@ -123,14 +143,15 @@ def clouds(rng: Generator, shape: Shape) -> np.ndarray:
 
 KINDS: dict[Callable[[Generator, Shape], np.ndarray], tuple[float, float]] = {
     # How often each is the main subject, in 2-D and in 3-D.
-    leaves: (0.19, 0.10),
-    bodies: (0.17, 0.35),
-    tissue: (0.14, 0.08),
+    leaves: (0.19, 0.05),
+    bodies: (0.15, 0.22),
+    organelles: (0.02, 0.22),
+    tissue: (0.14, 0.05),
     membranes: (0.07, 0.08),
-    filaments: (0.15, 0.24),
+    filaments: (0.15, 0.22),
     spots: (0.21, 0.10),
-    stripes: (0.05, 0.01),
-    clouds: (0.02, 0.04),
+    stripes: (0.05, 0.04),
+    clouds: (0.02, 0.02),
 }
 
 
@@ -138,26 +159,28 @@ def generate(rng: Generator, shape: Shape) -> np.ndarray:
     """A scene of one or two kinds of structure, with its bright end near 1."""
     shares = [share[len(shape) - 2] for share in KINDS.values()]
     kind = list(KINDS)[rng.choice(len(KINDS), p=shares)]
-    scene = _normalised(kind(rng, shape))
+    scene = normalised(kind(rng, shape))
     if kind in (spots, filaments) and rng.random() < 0.5:  # beads, single molecules, bare fibres
         return scene
     if rng.random() < 0.4:
-        detail = _normalised((filaments, spots)[rng.integers(2)](rng, shape))
+        detail = normalised((filaments, spots)[rng.integers(2)](rng, shape))
         within = scene if rng.random() < 0.6 else 1
         scene = scene * rng.uniform(0.2, 1) + detail * within * rng.uniform(0.3, 1.5)
     if rng.random() < 0.3:  # the specimen ends, and its out-of-focus light goes on
         scene = scene * (texture(rng, shape, 3.5) * log_uniform(rng, 0.7, 8) + 1).clip(0, 1)
-    if rng.random() < 0.3:
+    if rng.random() < 0.6 / len(shape):
         scene = scene + ndimage.gaussian_filter(scene, log_uniform(rng, 2, 8)) * rng.uniform(0.3, 3)
     if rng.random() < 0.7:  # little in nature is even, and a network should not expect it to be
         grain = texture(rng, shape, rng.uniform(0.6, 1.6))
         scene = scene * np.exp(grain * log_uniform(rng, 0.03, 0.3))
-    if rng.random() < 0.7:
-        scene = ndimage.gaussian_filter(scene, log_uniform(rng, 0.4, 1.4))
-    return _normalised(scene)
+    flat = len(shape) == 2  # voxels are coarser than pixels, so more of a volume's detail is lost
+    if rng.random() < (0.7 if flat else 0.35):
+        scene = ndimage.gaussian_filter(scene, log_uniform(rng, 0.4, 1.4 if flat else 0.9))
+    return normalised(scene)
 
 
-def _normalised(scene: np.ndarray) -> np.ndarray:
+def normalised(scene: np.ndarray) -> np.ndarray:
+    """`scene` with its bright end near 1."""
     bright = max(np.quantile(scene, 0.999), scene.max() / 20, 1e-12)
     return (scene.clip(0) / bright).astype(np.float32)
 

@@ -21,7 +21,9 @@ LEAST_GAIN = 2e-4  # that a far doubling must bring; below it, the penalty no lo
 # What a later candidate must win by. Blur hides an estimate's false edges from the score, which
 # therefore flatters the sharper priors; methods list those last.
 HANDICAP = 0.002
-TOLERANCE = 0.4  # of the error that no number of steps removes
+# An inexact PSF leaves an error that both parts of the photons share. Chasing it lowers the score
+# a little for a long time, and turns the image to speckle, so a gain must exceed this much of it.
+TOLERANCE = 0.4
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,12 @@ def choosing(
     if not searched and len(candidates) == 1:
         return candidates[0].replace(strength=method.strength)
     probe = _probe(counts, valid, noises, measure)
-    outcomes = []
+    outcomes = list[tuple[float, Method]]()
     for candidate in candidates:
         if not searched:
-            outcomes.append(((yield from _scoring(candidate, probe)), candidate))
+            estimate = yield from _restoring(candidate, probe)
+            doubt = TOLERANCE * probe.unexplained(estimate) if outcomes else 0
+            outcomes.append((probe.score(estimate) + doubt, candidate))
         elif method.tuned == "iterations":
             outcomes.append((yield from _stopping(candidate, probe)))
         else:
@@ -97,10 +101,10 @@ def _probe(
     return Probe(data, held.to(device) * (photons.KEPT / (1 - photons.KEPT)), variance)
 
 
-def _scoring(method: Method, probe: Probe) -> Job[float]:
+def _restoring(method: Method, probe: Probe) -> Job[Tensor]:
     for step, estimate in enumerate(method.estimates(probe.data), start=1):  # noqa: B007
         yield Progress(STAGE, step, method.steps)
-    return probe.score(method.finish(probe.data, estimate))
+    return method.finish(probe.data, estimate)
 
 
 def _descending(method: Method, name: str, probe: Probe) -> Job[tuple[float, Method]]:
@@ -108,9 +112,8 @@ def _descending(method: Method, name: str, probe: Probe) -> Job[tuple[float, Met
     guess, scores, best = getattr(method, name), dict[int, float](), 0
     while missing := [n for n in (best, best + 1, best - 1) if n not in scores]:
         doublings = missing[0]
-        scores[doublings] = yield from _scoring(
-            method.replace(**{name: guess * 2.0**doublings}), probe
-        )
+        trial = method.replace(**{name: guess * 2.0**doublings})
+        scores[doublings] = probe.score((yield from _restoring(trial, probe)))
         least_gain = LEAST_GAIN * (abs(doublings) > 2)
         if scores[doublings] < scores[best] - least_gain and abs(doublings) < FARTHEST:
             best = doublings
@@ -132,8 +135,6 @@ def _stopping(method: Method, probe: Probe) -> Job[tuple[float, Method]]:
         yield Progress(STAGE, step, patience)
         if step >= patience:
             break
-    # An inexact PSF leaves an error that both parts share. Chasing it lowers the score a little
-    # for a long time, and turns the image to speckle.
     enough = scores[best - 1] + TOLERANCE * probe.unexplained(estimate)
     best = next((step for step, score in enumerate(scores, start=1) if score <= enough), best)
     return scores[best - 1], method.replace(iterations=best)
