@@ -1,4 +1,4 @@
-"""Takes the README's and the tutorial's screenshots by working in a real window.
+"""Takes the docs' screenshots by working in a real window.
 
     python docs/make_screenshots.py
 
@@ -87,6 +87,17 @@ def tutorial(viewer: napari.Viewer, restore: RestoreWidget) -> None:
     keep(restore.window(), "tutorial-preview")
 
 
+def comparison(viewer: napari.Viewer) -> None:
+    viewer.layers.clear()
+    viewer.open_sample("photonwise", "filaments_degraded")
+    compare = viewer.window.add_plugin_dock_widget("photonwise", "Compare", tabify=True)[1]
+    compare.parent().raise_()
+    compare.run.click()
+    wait_for(compare.runner)
+    zoom_in(viewer, 2.6)
+    keep(compare.window(), "compare")
+
+
 def main() -> None:
     viewer = open_window()
     viewer.theme = "dark"
@@ -95,6 +106,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         front_page(viewer, restore)
         tutorial(viewer, restore)
+        comparison(viewer)
     viewer.close()
 
 
