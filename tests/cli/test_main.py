@@ -106,7 +106,10 @@ def test_a_batch_that_is_killed_while_writing_resumes(command):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_nothing(command, monkeypatch, number):
+def test_an_interrupt_leaves_nothing(command, monkeypatch, number, request):
+    # A test run that was started in a shell's background inherits an ignored SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     monkeypatch.setattr(Canvas, "__setitem__", lambda *_: signal.raise_signal(number))
     assert command(f"restore clean.tif -o a.tif {QUICK}") == (130, "", "photonwise: interrupted.\n")
     assert [path.name for path in Path().iterdir()] == ["clean.tif"]
