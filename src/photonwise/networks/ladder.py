@@ -32,12 +32,13 @@ def noise_gain(data: Measurement) -> Tensor:
 
 def ladder_steps(data: Measurement) -> int:
     """A length that is safe with any PSF."""
-    return min(_wanted_steps(data), MOST_STEPS[data.dimensions])
+    return ladder_lengths(data)[0]
 
 
 def ladder_lengths(data: Measurement) -> list[int]:
     """The safe length, and a longer one if the light calls for it and the PSF may be exact."""
-    safe, longer = ladder_steps(data), min(_wanted_steps(data), ON_TRIAL[1])
+    wanted = _wanted_steps(data)
+    safe, longer = min(wanted, MOST_STEPS[data.dimensions]), min(wanted, ON_TRIAL[1])
     return [safe, longer] if longer > max(safe, ON_TRIAL[0]) else [safe]
 
 

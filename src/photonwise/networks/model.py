@@ -107,9 +107,7 @@ class Model:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read a file that `save` wrote."""
-        path = Path(path).expanduser()
-        if not path.is_file():
-            raise InputError(f"There is no model file {path}.")
+        path = _existing(path)
         foreign = InputError(f"{path.name} is not a photonwise model; choose one made by training.")
         if path.stat().st_size > LARGEST_FILE:
             raise foreign
@@ -143,9 +141,14 @@ def shipped(name: str) -> Model:
     return Model.load(SHIPPED / f"{name}.safetensors")
 
 
-def _read(path: Path) -> Model:
+def _existing(path: str | PathLike[str]) -> Path:
+    path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"There is no model file {path}.")
+    return path
+
+
+def _read(path: Path) -> Model:
     status = path.stat()
     return _read_version(path.resolve(), status.st_mtime_ns, status.st_size, status.st_ino)
 
@@ -157,7 +160,7 @@ def _read_version(path: Path, *_version: int) -> Model:
 
 def model_for(method: str, source: Model | Path) -> Model:
     """`source`, read if it is a file, and checked to be a model for `method`."""
-    model = source if isinstance(source, Model) else _read(source.expanduser())
+    model = source if isinstance(source, Model) else _read(_existing(source))
     if model.method != method:
         raise InputError(f"This model was trained for {model.method}; choose that method.")
     return model

@@ -73,7 +73,7 @@ class PriorNetwork(nn.Module):
         columns, memories = windows(unit.shape), deque[Tensor]()
 
         def first_features(piece: Window) -> Tensor:
-            rises = _options(ladder, unit, piece)[:, :-1]
+            rises = _rises(ladder, unit, piece)
             lit = (ladder[2][piece.seen] / unit[piece.seen]).add_(0.1).log_().mul_(0.5)
             excluded = 1 - valid[piece.seen].expand_as(lit)
             x = self.stem(self._planes(torch.cat([_compressed(rises), lit, excluded], 1)))
@@ -90,8 +90,8 @@ class PriorNetwork(nn.Module):
                 yield
         # The margin has no data to refine it by. Around a volume it holds the haze until later
         # steps give that back, so an earlier rung would leave the field too little light.
-        base = -3 if data.dimensions == 2 else -2
-        estimate = rungs[base] + data.grid.embed(change * unit + (ladder[-3] - ladder[base]))
+        estimate = rungs[-3 if data.dimensions == 2 else -2].clone()
+        data.grid.crop(estimate).copy_(ladder[-3] + change * unit)
         leftovers = filtered_residuals(data, estimate, deviation, steps) / 4
         yield
 
@@ -133,9 +133,14 @@ def _zeroed(layer: nn.Module) -> nn.Module:
     return layer
 
 
+def _rises(ladder: Sequence[Tensor], unit: Tensor, piece: Window) -> Tensor:
+    """The differences between rungs, in noise deviations."""
+    return torch.cat([rung[piece.seen] for rung in ladder], 1).diff(dim=1).div_(unit[piece.seen])
+
+
 def _options(ladder: Sequence[Tensor], unit: Tensor, piece: Window) -> Tensor:
     """What the gates weigh: the rises between rungs, and a unit for free corrections."""
-    rises = torch.cat([rung[piece.seen] for rung in ladder], 1).diff(dim=1).div_(unit[piece.seen])
+    rises = _rises(ladder, unit, piece)
     # That unit is the rungs' disagreement, which in bright images is far above the noise.
     return torch.cat([rises, rises.square().sum(1, keepdim=True).add_(0.1).sqrt_()], 1)
 

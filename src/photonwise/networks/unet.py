@@ -29,7 +29,7 @@ class DepthMix(nn.Module):
             assert slab is not None
             # With channels last in memory, none of these rearrangements copies.
             x = slab.permute(0, 2, 3, 1)
-            edge = torch.zeros_like(x[:frames]) if before is None or following is None else x
+            edge = x.new_zeros(()).expand_as(x[:frames])
             after = edge if following is None else following[:frames].permute(0, 2, 3, 1)
             stack = torch.cat([edge if before is None else before, x, after])
             stack = stack.view(1, len(stack) // frames, -1, x.shape[-1]).permute(0, 3, 1, 2)
